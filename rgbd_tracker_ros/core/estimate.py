@@ -1,0 +1,89 @@
+"""What a tracker says about one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_tracker_ros.core.box import Box
+from rgbd_tracker_ros.core.window import Window
+
+Vector = tuple[float, float, float]
+
+
+class State(str, Enum):
+    VISIBLE = "visible"
+    PARTLY_OCCLUDED = "partly_occluded"
+    OCCLUDED = "occluded"
+    OUT_OF_VIEW = "out_of_view"
+    LOST = "lost"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Silhouette(NamedTuple):
+    """A mask on a window's grid: the target is where `cells` is over one half."""
+
+    cells: NDArray[np.float32]
+    window: Window
+    image_shape: tuple[int, int]
+
+    def inside(self, box: Box) -> NDArray[np.bool_]:
+        """The mask at the image's resolution, for `box.slices()` alone."""
+        rows, columns = box.slices()
+        size = columns.stop - columns.start, rows.stop - rows.start
+        if 0 in size:
+            return np.zeros(size[::-1], bool)
+        a, b, c, d, e, f = self.window.affine
+        to_crop = np.array([[a, b, c - columns.start - 0.5], [d, e, f - rows.start - 0.5]])
+        return cv2.warpAffine(self.cells, to_crop, size, borderMode=cv2.BORDER_REPLICATE) > 0.5
+
+
+class Motion(NamedTuple):
+    """The target's visible surface in the camera's optical frame, in metres and seconds."""
+
+    position: Vector
+    position_variance: Vector
+    velocity: Vector | None  # unknown until it has been seen twice
+    velocity_variance: Vector | None
+    size: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """`box` covers the visible part, inside the image. It is None unless the target is at least partly visible."""
+
+    state: State
+    box: Box | None = None
+    confidence: float = 0.0
+    occluded_fraction: float = 0.0
+    silhouette: Silhouette | None = field(default=None, repr=False)
+    motion: Motion | None = None
+
+    @cached_property
+    def mask(self) -> NDArray[np.bool_] | None:
+        """Image-sized, and built on first use."""
+        if self.box is None or self.silhouette is None:
+            return None
+        mask = np.zeros(self.silhouette.image_shape, bool)
+        mask[self.box.slices()] = self.silhouette.inside(self.box)
+        return mask
+
+    @property
+    def position(self) -> Vector | None:
+        return None if self.motion is None else self.motion.position
+
+    @property
+    def velocity(self) -> Vector | None:
+        return None if self.motion is None else self.motion.velocity
+
+    @property
+    def size(self) -> Vector | None:
+        return None if self.motion is None else self.motion.size

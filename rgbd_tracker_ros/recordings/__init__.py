@@ -1,0 +1,1 @@
+"""Where frames come from and results go: images, bags, data sets, result files and the built-in scenes."""

@@ -1,0 +1,1 @@
+"""The nodes. No other folder imports ROS."""

@@ -1,0 +1,1 @@
+"""Chen et al. 2017: context learning, weighted by depth."""

@@ -1,0 +1,1 @@
+"""Building blocks of the trackers: sampling, features, Fourier plans, filters and segmentation."""
