@@ -1,0 +1,50 @@
+"""Installs with colcon and with pip. The version and the description are those of package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "rgbd_tracker"
+manifest = ElementTree.parse("package.xml")
+
+
+def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
+    return f"share/{NAME}/{folder}", sorted(map(str, Path(folder).glob(pattern)))
+
+
+setup(
+    name=NAME,
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["rgbd_tracker_ros*"]),
+    package_data={"": ["py.typed", "*.html", "*.css"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("launch", "*.launch.py"),
+        shared("config", "*.*"),
+    ],
+    install_requires=[
+        "av",
+        "numba>=0.55",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5.4,<5",
+        "pillow",
+        "pyfftw>=0.13",
+        "rosbags>=0.11.7",
+        "rosbags-image",
+        "tqdm",
+    ],
+    extras_require={"test": ["hypothesis", "pytest"]},
+    entry_points={
+        "console_scripts": [
+            "tracker_node = rgbd_tracker_ros.ros.tracker_node:main",
+            "player_node = rgbd_tracker_ros.ros.player_node:main",
+            "follow_node = rgbd_tracker_ros.ros.follow_node:main",
+            "rgbd-tracker = rgbd_tracker_ros.cli.main:main",
+        ]
+    },
+)
