@@ -26,16 +26,20 @@ def sample_depth(frame: Frame, window: Window) -> Grid:
 def _interpolate(image: ColorImage, affine: Affine, rows: int, columns: int) -> Stack:
     a, b, c, d, e, f = affine
     last_row, last_column = image.shape[0] - 1, image.shape[1] - 1
+    # In a large cell the four pixels that are mixed lie half a cell apart, which tames aliasing at no cost.
+    reach_x, reach_y = max(int(np.hypot(a, d) / 2 + 0.5), 1), max(int(np.hypot(b, e) / 2 + 0.5), 1)
+    c, f = c - reach_x / 2, f - reach_y / 2
     planes = np.empty((3, rows, columns), np.float32)
     channel_step = np.uint64(image.shape[2] >= 3)  # grey fills all three planes
     for row in range(rows):
         for column in range(columns):
-            x = min(max(a * column + b * row + c - 0.5, 0.0), last_column)
-            y = min(max(d * column + e * row + f - 0.5, 0.0), last_row)
+            x = min(max(a * column + b * row + c, 0.0), last_column)
+            y = min(max(d * column + e * row + f, 0.0), last_row)
             # Unsigned indices spare Numba its check for negative ones.
             left, top = np.uint64(x), np.uint64(y)
-            right, bottom = np.uint64(min(int(x) + 1, last_column)), np.uint64(min(int(y) + 1, last_row))
-            across, down = np.float32(x - int(x)), np.float32(y - int(y))
+            right, bottom = np.uint64(min(int(x) + reach_x, last_column)), np.uint64(min(int(y) + reach_y, last_row))
+            across = np.float32((x - int(x) + (reach_x - 1) / 2) / reach_x)
+            down = np.float32((y - int(y) + (reach_y - 1) / 2) / reach_y)
             for plane in range(3):
                 channel = np.uint64(plane) * channel_step
                 upper, lower = np.float32(image[top, left, channel]), np.float32(image[bottom, left, channel])
