@@ -1,0 +1,50 @@
+"""The entry point. Each command is a module with `add_arguments` and `run`, which imports what is slow to load."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+BAD_INPUT = 2
+COMMANDS = {
+    "track": "follow a target through a recording",
+    "check": "replay a recording and compare it with a stored result",
+    "evaluate": "score trackers on a data set",
+    "convert": "write a recording as a ROS 2 bag",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(arguments[:1]).parse_args(arguments)
+    logging.basicConfig(format="rgbd-tracker: %(message)s")
+    # Being told to stop unwinds the stack as Ctrl-C does, which removes unfinished output.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(args.run(args))
+    except (ValueError, OSError) as error:
+        print(f"rgbd-tracker: error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("rgbd-tracker: interrupted; unfinished output was removed", file=sys.stderr)
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _parser(chosen: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rgbd-tracker", description="Track objects in RGB-D recordings, with the node's own code and without ROS."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in chosen:
+            module = import_module(f"rgbd_tracker_ros.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,64 @@
+"""JPEG, PNG and other picture files, whose size is checked before they are decoded."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from rgbd_tracker_ros.core import MAX_SIDE
+
+MAX_PIXELS = 2**25  # 8K video; the largest RGB-D camera has 13 million
+_FORMATS = ("JPEG", "PNG", "TIFF", "PPM", "BMP")
+
+
+def check_size(columns: int, rows: int) -> None:
+    if not (0 < columns <= MAX_SIDE and 0 < rows <= MAX_SIDE and columns * rows <= MAX_PIXELS):
+        raise ValueError(
+            f"the image size is {columns}x{rows}; the limits are 1 to {MAX_SIDE} pixels a side and {MAX_PIXELS} in all"
+        )
+
+
+def decode_picture(data: NDArray[np.uint8]) -> NDArray[Any]:
+    """The pixels as stored: grey, BGR or BGRA, of any bit depth."""
+    try:
+        size = Image.open(BytesIO(data.data), formats=_FORMATS).size  # reads the header alone
+    except Image.DecompressionBombError:
+        raise ValueError(f"the image size is over the limit of {MAX_PIXELS} pixels") from None
+    except Exception:  # a damaged header can raise nearly anything
+        raise ValueError(f"the image is damaged, or is none of {', '.join(_FORMATS)}") from None
+    check_size(*size)
+    try:
+        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise ValueError("the image is damaged or cut short")
+    return image
+
+
+def as_color(image: NDArray[Any], conversion: int | None = None) -> NDArray[np.uint8]:
+    """8-bit BGR or grey, after an OpenCV colour conversion if one is given."""
+    if image.dtype == np.uint16:
+        image = (image >> 8).astype(np.uint8)
+    if image.dtype != np.uint8:
+        raise ValueError(f"the colour image holds {image.dtype}; are colour and depth swapped?")
+    if conversion is None and image.shape[2:] == (4,):
+        conversion = cv2.COLOR_BGRA2BGR
+    try:
+        return image if conversion is None else cv2.cvtColor(image, conversion).astype(np.uint8, copy=False)
+    except cv2.error:
+        raise ValueError(f"a colour image of shape {image.shape} does not fit its encoding") from None
+
+
+def as_depth(image: NDArray[Any]) -> NDArray[Any]:
+    if image.ndim != 2 or image.dtype not in (np.uint16, np.float32, np.float64):
+        raise ValueError(
+            f"depth must be one channel of 16-bit millimetres or float metres, not {image.dtype} of shape "
+            f"{image.shape}: that is a picture of depth, or colour and depth are swapped"
+        )
+    return image
