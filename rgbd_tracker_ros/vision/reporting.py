@@ -1,0 +1,27 @@
+"""Turning what a tracker has found into an Estimate."""
+
+from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State
+from rgbd_tracker_ros.vision.locator import Locator
+
+_HARDLY_HIDDEN = 0.1  # boxes take in a little of the floor or hand in front of a target that is in full view
+
+
+def seen(
+    frame: Frame, box: Box, silhouette: Silhouette, confidence: float, occluded_fraction: float, locator: Locator | None
+) -> Estimate:
+    """Pass no locator when the target has no depth: any reading inside its silhouette belongs to something else."""
+    inside = box.clipped(frame.shape)
+    if inside is None:
+        return Estimate(State.OUT_OF_VIEW)
+    state = State.PARTLY_OCCLUDED if occluded_fraction > _HARDLY_HIDDEN else State.VISIBLE
+    motion = None if locator is None else locator.locate(frame, inside, silhouette)
+    return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
+
+
+def unseen(frame: Frame, box: Box, covered: bool) -> Estimate:
+    """Why a target that should be in this box is not: something covers it, it went over the edge, or nobody knows."""
+    if covered:
+        return Estimate(State.OCCLUDED, occluded_fraction=1.0)
+    rows, columns = frame.shape
+    at_edge = min(box.x, box.y, columns - box.x - box.w, rows - box.y - box.h) <= 0
+    return Estimate(State.OUT_OF_VIEW if at_edge else State.LOST)
