@@ -1,1 +1,6 @@
 """Where frames come from and results go: images, bags, data sets, result files and the built-in scenes."""
+
+from rgbd_tracker_ros.recordings.recording import Capture, Hints, Recording
+from rgbd_tracker_ros.recordings.sources import find_sequences, open_recording
+
+__all__ = ["Capture", "Hints", "Recording", "find_sequences", "open_recording"]

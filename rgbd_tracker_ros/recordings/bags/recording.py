@@ -1,0 +1,116 @@
+"""A bag's messages, made into frames as the node makes them."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from rosbags.image import image_to_cvimage
+
+from rgbd_tracker_ros.recordings.alignment import Calibration, make_frame, nanoseconds, seconds
+from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
+from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
+from rgbd_tracker_ros.recordings.images import decode_color, decode_depth
+from rgbd_tracker_ros.recordings.pairing import Pairer
+from rgbd_tracker_ros.recordings.recording import Capture, Hints, Recording
+
+PATIENCE = 10  # bad messages before the first frame, after which the fault is taken for the whole bag's
+_log = logging.getLogger("rgbd_tracker")
+
+
+class Bag(Recording):
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.name, self._path, self._hints = path.resolve().stem, path, hints
+        self._paths, counts = bag_files(path)
+        self._file: BagFile | None = None
+        file, self._infos = self._find_topics()
+        if len(self._paths) == 1:
+            counts = {name: topic.messages for name, topic in file.topics.items()}
+        self.length = min(counts.get(self._topics.color, 0), counts.get(self._topics.depth, 0)) or None
+
+    def captures(self) -> Iterator[Capture]:
+        """A message that cannot be used is skipped, as the node skips it."""
+        pairer: Pairer[Any] = Pairer()
+        adders = {self._topics.color: pairer.add_color, self._topics.depth: pairer.add_depth}
+        # Starting from the first camera_info, wherever it lies, gives even the first frames their intrinsics.
+        calibrations: dict[str | None, Calibration | None] = {
+            topic: Calibration.of(info) for topic, info in self._infos.items()
+        }
+        given, skipped, fault = 0, 0, ""
+        for file, topic, type_, data in self._messages():
+            try:
+                message = file.deserialize(type_, data)
+                if topic not in adders:
+                    calibrations[topic] = Calibration.of(message)
+                    continue
+                for color, depth in adders[topic](nanoseconds(message.header.stamp), message):
+                    yield self._capture(color, depth, calibrations)
+                    given += 1
+            except ValueError as error:
+                skipped, fault = skipped + 1, fault or str(error)
+                if skipped == PATIENCE and not given:
+                    break
+        if not given:
+            raise ValueError(f"{self._path}: {fault or self._why_unpaired(pairer)}")
+        if skipped:
+            _log.warning("%s: skipped %d frames that could not be used; the first: %s", self._path, skipped, fault)
+        if pairer.unpaired:
+            _log.warning("%s: %d images had no partner within half a frame period", self._path, pairer.unpaired)
+
+    def _capture(self, color: Any, depth: Any, calibrations: dict[str | None, Calibration | None]) -> Capture:
+        stamp, told = nanoseconds(color.header.stamp), self._hints.intrinsics
+        frame = make_frame(
+            decode_color(color, image_to_cvimage),
+            decode_depth(depth, image_to_cvimage),
+            seconds(stamp),
+            Calibration(told, 0, 0) if told else calibrations.get(self._topics.camera_info),
+            frame_ids=(color.header.frame_id, depth.header.frame_id),
+            depth_calibration=None if told else calibrations.get(self._topics.depth_camera_info),
+            assume_registered=self._hints.assume_registered,
+        )
+        return Capture(frame, stamp, color.header.frame_id)
+
+    def _why_unpaired(self, pairer: Pairer[Any]) -> str:
+        return (
+            f"no image on {self._topics.color} is stamped within half a frame period of one on {self._topics.depth}; "
+            f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. The driver must stamp both by one clock"
+        )
+
+    def _messages(self) -> Iterator[tuple[BagFile, str, str, bytes]]:
+        for path in self._paths:
+            file = self._open(path)
+            for message in file.messages({topic for topic in self._topics if topic}):
+                yield file, *message
+
+    def _open(self, path: Path) -> BagFile:
+        """The file stays open for the next pass, since opening may have meant decompressing it."""
+        if self._file is None or self._file.path != path:
+            self._file = BagFile(path)
+        return self._file
+
+    def _find_topics(self) -> tuple[BagFile, dict[str, Any]]:
+        """In the first file that has both kinds of image. Also gives each camera_info topic's first message."""
+        for path in self._paths:
+            file = self._open(path)
+            infos = _first_messages(file, (INFO_TYPE,))
+            try:
+                self._topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._hints)
+            except ValueError as error:
+                if not isinstance(error, NoImages) or path == self._paths[-1]:
+                    raise ValueError(f"{self._path}: {error}") from None
+            else:
+                return file, infos
+        raise ValueError(f"{self._path} lists no files")
+
+
+def _first_messages(file: BagFile, types: tuple[str, ...]) -> dict[str, Any]:
+    firsts = {}
+    for topic in sorted(name for name, topic in file.topics.items() if topic.type in types and topic.messages):
+        for _, type_, data in file.messages({topic}):
+            with suppress(ValueError):
+                firsts[topic] = file.deserialize(type_, data)
+                break
+    return firsts

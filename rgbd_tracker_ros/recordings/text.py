@@ -1,0 +1,84 @@
+"""Tables in text files, as editors and spreadsheets of any country save them."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_LINE = 2**16  # characters
+_MISSING = re.compile(r"|[-+]?(nan.*|1\.#(ind|qnan)\d*)|#?n/?a|<na>|null|none|#num!|-", re.IGNORECASE)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Numbered lines, without blank ones and # comments."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if "\0" in line:
+                raise ValueError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8")
+            if len(line) == MAX_LINE:
+                raise ValueError(f"{path}, line {number}: the line is over the limit of {MAX_LINE} characters")
+            if line.strip() and not re.match(r"\s*#(?!n/a|num!)", line, re.IGNORECASE):
+                yield number, line.rstrip("\n")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Table:
+    """Iterating streams the rows. Tabs, semicolons, bars, commas or spaces separate their cells."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, line in read_lines(self.path):
+            marks = [mark for mark in "\t;|," if mark in line]
+            separator = next((mark for mark in marks if line.count(mark) > 1), marks[0] if marks else " ")
+            cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+            yield Row(number, [cell.strip().strip("'") for cell in cells])
+
+    def error(self, row: Row, cause: str) -> ValueError:
+        return ValueError(f"{self.path}, line {row.line}: {cause}")
+
+    def number(self, row: Row, cell: str) -> float:
+        """NaN for an empty cell, and for any spelling of "not a number"."""
+        if _MISSING.fullmatch(cell):
+            return math.nan
+        text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", cell).replace("\u2212", "-")
+        if _THOUSANDS.fullmatch(text) and self._decimal_mark is None:
+            raise self.error(row, f"the comma in {cell!r} may mark decimals or thousands; write it with a point")
+        if text.rfind(",") > text.rfind(".") and not (_THOUSANDS.fullmatch(text) and self._decimal_mark == "."):
+            text = text.replace(".", "").replace(",", ".")
+        try:
+            value = float(text.replace(",", ""))
+        except ValueError:
+            value = math.inf
+        if not math.isfinite(value):
+            raise self.error(row, f"{cell[:40]!r} is not a number")
+        return value
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        """From the first number that can be read only one way."""
+        for row in self:
+            for cell in row.cells:
+                if (match := re.fullmatch(r"-?\d+([.,])\d+", cell)) and not _THOUSANDS.fullmatch(cell):
+                    return match[1]
+        return None
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+\u2212(]?[\d.,]+([eE][-+]?\d+)?", cell) or (cell and _MISSING.fullmatch(cell)))
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Text that a spreadsheet would take for a formula gets the apostrophe that keeps it text."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
