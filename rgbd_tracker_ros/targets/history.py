@@ -5,44 +5,48 @@ from __future__ import annotations
 from collections import deque
 
 from rgbd_tracker_ros.core import Frame
+from rgbd_tracker_ros.vision.timeline import Timeline
 
 MAX_FRAMES = 128
 MAX_BYTES = 256 << 20
-NEAR_ENOUGH = 0.1  # seconds: a box stamped so shortly before the oldest frame still fits it
+NEAR_ENOUGH = 0.2  # seconds from a stamp to a frame: over half the period of the slowest camera
 
 
 class History:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._frames: deque[Frame] = deque()
+        self._times: deque[float] = deque()  # unlike the stamps, these never step back
+        self._timeline: Timeline | None = None
 
     @property
     def latest(self) -> Frame | None:
         return self._frames[-1] if self._frames else None
 
     def add(self, frame: Frame) -> None:
-        """Stamps only ever rise in here: after a step back, the older frames' stamps mean nothing."""
-        frames = self._frames
-        if frames and _stamp(frame) <= _stamp(frames[-1]):
-            frames.clear()
+        frames, times = self._frames, self._times
+        self._timeline = self._timeline or Timeline(frame)
+        self._timeline.advance(frame)
         frames.append(frame)
+        times.append(times[-1] + self._timeline.period if times else 0.0)
         room = min(MAX_FRAMES, MAX_BYTES // (frame.color.nbytes + frame.depth.nbytes))
-        # The frame before this one stays however long ago it came: a paused recording's last picture can be chosen.
-        while len(frames) > 2 and (len(frames) > room or _stamp(frames[-2]) - _stamp(frames[0]) > self.seconds):
+        # Age counts from the frame before this one, which was the latest when any waiting selection was made.
+        while len(frames) > 2 and (len(frames) > room or times[-2] - times[0] > self.seconds):
             frames.popleft()
+            times.popleft()
 
     def since(self, stamp: float | None) -> list[Frame]:
-        """From the frame nearest this stamp to the latest. No stamp, or a later one, gives the latest alone."""
+        """From the frame with this stamp to the latest. No stamp, or one still to come, gives the latest alone."""
         frames = list(self._frames)
         if stamp is None:
             return frames[-1:]
-        if stamp < _stamp(frames[0]) - NEAR_ENOUGH:
-            raise ValueError(
-                f"its stamp is {_stamp(frames[-1]) - stamp:.2f} s old, and the frames kept go back "
-                f"{_stamp(frames[-1]) - _stamp(frames[0]):.2f} s; send it sooner, or with a zero stamp to mean now"
-            )
-        return frames[min(range(len(frames)), key=lambda index: abs(_stamp(frames[index]) - stamp)) :]
-
-
-def _stamp(frame: Frame) -> float:
-    return frame.stamp or 0.0
+        leads = [stamp - (frame.stamp or 0.0) for frame in frames]
+        nearest = min(reversed(range(len(frames))), key=lambda index: abs(leads[index]))
+        if abs(leads[nearest]) <= NEAR_ENOUGH:
+            return frames[nearest:]
+        if leads[-1] > 0:
+            return frames[-1:]
+        raise ValueError(
+            f"its stamp is {-leads[-1]:.2f} s old, and no frame of that time is among the {len(frames)} kept; "
+            "send it sooner, or with a zero stamp to mean now"
+        )

@@ -12,6 +12,7 @@ from rgbd_tracker_ros.targets.rivals import same_object
 from rgbd_tracker_ros.targets.selection import NEAREST, Point, Selection
 from rgbd_tracker_ros.targets.target import Sighting, Target
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, create_tracker
+from rgbd_tracker_ros.vision.picking import box_at, nearest_box
 
 PRIMARY = "primary"
 MAX_TARGETS = 16
@@ -64,6 +65,15 @@ class Targets:
             raise ValueError(f"cannot add {id!r}: {MAX_TARGETS} targets is the limit; remove one first")
         self._requests[id] = _Request(selection, stamp, self._new_tracker())
 
+    def select_nearest(self, id: str) -> Box:
+        """Select in the last frame, for a caller who must hear now whether anything is there."""
+        frame = self.history.latest
+        if frame is None:
+            raise ValueError("no frame has arrived yet")
+        box = nearest_box(frame)
+        self.select(id, box, frame.stamp)
+        return box
+
     def remove(self, id: str) -> None:
         for table in (self._targets, self._labels, self._requests):
             table.pop(id, None)
@@ -104,7 +114,7 @@ class Targets:
 
     def _caught_up(self, request: _Request) -> Target:
         frame, *later_frames = self.history.since(request.stamp)
-        target = Target(request.tracker, frame, box_of(request.selection, frame))
+        target = Target(request.tracker, frame, _box_of(request.selection, frame))
         for later in later_frames:
             target.settle(frame)
             target.advance(frame := later)
@@ -134,9 +144,7 @@ class Targets:
                     weaker.give_way(id)
 
 
-def box_of(selection: Selection, frame: Frame) -> Box:
+def _box_of(selection: Selection, frame: Frame) -> Box:
     if isinstance(selection, Box):
         return selection
-    from rgbd_tracker_ros.vision.picking import box_at, nearest_box
-
     return box_at(frame, *selection) if isinstance(selection, Point) else nearest_box(frame)

@@ -1,0 +1,103 @@
+"""From the camera's three topics to Frames, never falling behind."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from cv_bridge import CvBridge
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from rgbd_tracker_ros.core import Frame
+from rgbd_tracker_ros.recordings.alignment import Calibration, make_frame, nanoseconds, seconds
+from rgbd_tracker_ros.recordings.images import decode_color, decode_depth
+from rgbd_tracker_ros.recordings.pairing import Pairer
+from rgbd_tracker_ros.ros.feed import QUEUE_DEPTH, Feed
+from rgbd_tracker_ros.ros.settings import Settings
+from rgbd_tracker_ros.ros.tally import Tally
+
+PATIENCE = 0.1  # seconds of work that may queue up; older frames are dropped
+
+
+class Camera:
+    """Calls `answer` with each frame and its header.
+
+    The message filters feed a Pairer, and not an ApproximateTimeSynchronizer, whose tolerance is fixed and whose queue
+    never recovers from a bag that loops.
+    """
+
+    def __init__(self, node: Node, settings: Settings, answer: Callable[[Header, Frame], None]) -> None:
+        self.settings = settings
+        self.enabled = True
+        self.tally = Tally()
+        self.pairer: Pairer[Any] = Pairer()
+        self.stamps: dict[Feed, int] = {}  # each image feed's last, in nanoseconds
+        self.refusal = -math.inf, ""  # when an image was last refused, and why
+        self.info = Feed(node, "rgb/camera_info", CameraInfo, self._calibrate)
+        self.color = Feed(node, "rgb/image", Image, lambda image: self._pair(self.color, image), self._work)
+        self.depth = Feed(node, "depth/image", Image, lambda image: self._pair(self.depth, image), self._work)
+        self._node, self._answer = node, answer
+        self._read_raw = CvBridge().imgmsg_to_cv2
+        self._calibration: Calibration | None = None
+        self._pairs: list[tuple[Any, Any]] = []
+
+    @property
+    def streaming(self) -> bool:
+        return time.monotonic() - self.tally.paired < 0.5
+
+    def connect(self) -> None:
+        self.info.connect(self.settings.reliability)
+        self.color.connect(self.settings.reliability, self.settings.color_transport)
+        self.depth.connect(self.settings.reliability, self.settings.depth_transport)
+
+    def _calibrate(self, info: CameraInfo) -> None:
+        self._calibration = Calibration.of(info)
+
+    def _pair(self, feed: Feed, image: Any) -> None:
+        stamp, last = nanoseconds(image.header.stamp), self.stamps.get(feed)
+        self.stamps[feed] = stamp
+        if stamp == last == 0:  # a recording may begin at zero, but a stream of zeros cannot be paired
+            return
+        self._pairs += (self.pairer.add_color if feed is self.color else self.pairer.add_depth)(stamp, image)
+
+    def _work(self) -> None:
+        overflowed = max(self.color.drain(), self.depth.drain()) >= QUEUE_DEPTH - 1
+        if not self._pairs:
+            return
+        self.info.drain()
+        pairs, self._pairs = self._pairs, []
+        arrival = time.monotonic()
+        for index, (color, depth) in enumerate(pairs):
+            self.tally.arrived(nanoseconds(color.header.stamp), overflowed)
+            if not self.enabled:
+                continue
+            if (len(pairs) - 1 - index) * self.tally.cost > PATIENCE:
+                self.tally.total["dropped"] += 1
+            else:
+                self._process(color, depth, arrival)
+
+    def _process(self, color: Any, depth: Any, arrival: float) -> None:
+        began, header, stamp = time.monotonic(), color.header, nanoseconds(color.header.stamp)
+        try:
+            frame = make_frame(
+                decode_color(color, self._read_raw),
+                decode_depth(depth, self._read_raw),
+                seconds(stamp),
+                self._calibration,
+                frame_ids=(header.frame_id, depth.header.frame_id),
+                assume_registered=self.settings.assume_registered,
+            )
+        except ValueError as error:
+            self.tally.total["refused"] += 1
+            self.refusal = began, str(error)
+            self._node.get_logger().warning(f"Skipping a frame: {error}", throttle_duration_sec=5)
+            return
+        if self.settings.frame_id:
+            header.frame_id = self.settings.frame_id
+        self._answer(header, frame)
+        now = time.monotonic()
+        self.tally.answered(now - began, now - arrival, seconds(self._node.get_clock().now().nanoseconds - stamp))

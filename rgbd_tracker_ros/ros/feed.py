@@ -1,0 +1,106 @@
+"""One of the camera's topics, subscribed in whatever way its publisher needs."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from message_filters import Subscriber
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from rgbd_tracker_ros.ros.wiring import NO_EVENTS
+
+QUEUE_DEPTH = 10  # messages: enough to ride out a stall of a third of a second
+IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+
+
+class Terms(NamedTuple):
+    topic: str
+    kind: Any
+    reliable: bool
+    latched: bool
+
+
+class _NeverWoken(ReentrantCallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Feed:
+    """Hands each message to `receive`: all that have come, whenever it is drained.
+
+    With `wake`, the executor also waits on the topic, and calls that after the message that it took.
+    """
+
+    def __init__(
+        self, node: Node, name: str, kind: Any, receive: Callable[[Any], None], wake: Callable[[], None] | None = None
+    ) -> None:
+        self.name = name
+        self.terms = Terms(node.resolve_topic_name(name), kind, reliable=True, latched=False)
+        self.publishers: list[Any] = []
+        self.heard = -math.inf  # when the last message came, by the monotonic clock
+        self._node, self._receive, self._wake = node, receive, wake
+        self._subscriber: Subscriber | None = None
+
+    def connect(self, reliability: str, transport: str = "raw") -> None:
+        """Subscribe, or subscribe anew if the settings or the publishers now call for other terms."""
+        terms = self._negotiate(reliability, transport)
+        if self._subscriber is not None:
+            if terms == self.terms:
+                return
+            self._node.destroy_subscription(self._subscriber.sub)
+            self._subscriber = None
+            if terms.kind is not self.terms.kind and terms.topic == self.terms.topic:
+                self.terms = terms
+                return  # DDS refuses a topic a second type until the executor has let go of the first
+        self.terms = terms
+        qos = QoSProfile(
+            depth=1 if terms.kind is CameraInfo else QUEUE_DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if terms.reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if terms.latched else DurabilityPolicy.VOLATILE,
+        )
+        group = None if self._wake else _NeverWoken()
+        self._subscriber = Subscriber(
+            self._node, terms.kind, terms.topic, qos_profile=qos, callback_group=group, event_callbacks=NO_EVENTS
+        )
+        self._subscriber.registerCallback(self._accept)
+        if wake := self._wake:
+            self._subscriber.registerCallback(lambda _: wake())
+
+    def drain(self) -> int:
+        """Take what waits in the queue, and say how much. The executor would take one a turn, blind to a backlog."""
+        if self._subscriber is None:
+            return 0
+        with self._subscriber.sub.handle:
+            for count in range(QUEUE_DEPTH):
+                if (taken := self._subscriber.sub.handle.take_message(self.terms.kind, False)) is None:
+                    return count
+                self._accept(taken[0])
+        return QUEUE_DEPTH
+
+    def _accept(self, message: Any) -> None:
+        self.heard = time.monotonic()
+        self._receive(message)
+
+    def _negotiate(self, reliability: str, transport: str) -> Terms:
+        """With no publisher to ask, the last terms stand: a driver that restarts will most likely offer the same."""
+        topic, kind, reliable, latched = self.terms
+        topic = self._node.resolve_topic_name(self.name)
+        if transport != "raw" and not topic.endswith(f"/{transport}"):
+            topic += f"/{transport}"
+        self.publishers = self._node.get_publishers_info_by_topic(topic)
+        offers = [publisher.qos_profile for publisher in self.publishers]
+        if offers:
+            reliable = not any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
+        if kind is CameraInfo:  # which may have been sent just once, before this node started
+            latched = bool(offers) and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        elif offers:
+            kind = IMAGE_TYPES.get(self.publishers[0].topic_type, kind)
+        elif topic != self.terms.topic or self._subscriber is None:
+            kind = CompressedImage if topic.endswith(("/compressed", "/compressedDepth")) else Image
+        return Terms(topic, kind, reliable if reliability == "auto" else reliability == "reliable", latched)

@@ -1,0 +1,40 @@
+"""Publishers and messages, as both nodes make them."""
+
+from __future__ import annotations
+
+from array import array
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rclpy.node import Node
+from rclpy.publisher import Publisher, PublisherEventCallbacks
+from rclpy.subscription import SubscriptionEventCallbacks
+
+from rgbd_tracker_ros.recordings.messages import TYPE_NAMES, Messages
+
+# The executor rebuilds its wait set twice a message, and rclpy's default event handlers would more than double it.
+NO_EVENTS = SubscriptionEventCallbacks(use_default_callbacks=False)
+
+
+def advertise(node: Node, kind: Any, topic: str, depth: int = 10) -> Publisher:
+    """Reliable, which suits subscribers of either reliability."""
+    no_events = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(kind, topic, depth, event_callbacks=no_events)
+
+
+def messages_of(node: Node) -> Messages:
+    return Messages({name: message_class(name) for name in TYPE_NAMES}, node.get_namespace(), _pack)
+
+
+def message_class(name: str) -> Any:
+    package, _, kind = name.split("/")
+    return getattr(import_module(f"{package}.msg"), kind)
+
+
+def _pack(data: NDArray[np.uint8]) -> array[int]:
+    """rclpy checks every byte of any other container, which takes a tenth of a second."""
+    packed = array("B")
+    packed.frombytes(data.data)
+    return packed
