@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -19,7 +20,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    # A leading space stops argparse from taking a box such as -5,0,40,40 for an option.
+    arguments = [re.sub(r"^(?=-[\d.]+,)", " ", word) for word in (sys.argv[1:] if argv is None else argv)]
     args = _parser(arguments[:1]).parse_args(arguments)
     logging.basicConfig(format="rgbd-tracker: %(message)s")
     # Being told to stop unwinds the stack as Ctrl-C does, which removes unfinished output.
@@ -42,7 +44,9 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
         if name in chosen:
             module = import_module(f"rgbd_tracker_ros.cli.{name}")
             module.add_arguments(command)

@@ -1,0 +1,104 @@
+"""`rgbd-tracker check`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import re
+import time
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from rgbd_tracker_ros.cli.options import add_source, add_tracking, replay_settings
+
+if TYPE_CHECKING:
+    from rgbd_tracker_ros.recordings.replay import Settings
+    from rgbd_tracker_ros.recordings.results.tables import StoredResult
+
+DIFFERS = 1
+SHOWN = 5  # frames
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits 0 if the replay matches, 1 if it differs, and 2 on bad input."
+    add_source(parser)
+    group = parser.add_argument_group("comparison", "Every frame must also have the same targets, in the same states.")
+    group.add_argument("--against", required=True, type=Path, metavar="FILE", help="CSV or JSON Lines from `track`")
+    group.add_argument("--pixels", type=tolerance, default=2.0, metavar="N", help="for each edge of a box (default: 2)")
+    group.add_argument("--metres", type=tolerance, default=0.02, metavar="N", help="for a position (default: 0.02)")
+    group.add_argument("--junit", type=Path, metavar="FILE", help="write the outcome as JUnit XML")
+    add_tracking(parser, default="as stored, like all other settings")
+
+
+def tolerance(text: str) -> float:
+    if not float(text) >= 0:
+        raise ValueError(text)
+    return float(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    from rgbd_tracker_ros.cli.running import check_outputs
+
+    check_outputs([args.junit], args.source, args.against)
+    began = time.perf_counter()
+    try:
+        failure = _compare(args)
+    except (ValueError, OSError) as error:
+        _write_junit(args, began, "error", str(error))
+        raise
+    _write_junit(args, began, "failure", failure)
+    print(failure or f"{args.source} matches {args.against}, to {args.pixels:g} px and {args.metres:g} m")
+    return DIFFERS if failure else 0
+
+
+def _compare(args: argparse.Namespace) -> str:
+    """What differs, if anything does."""
+    from rgbd_tracker_ros.cli.running import with_progress
+    from rgbd_tracker_ros.recordings import open_recording
+    from rgbd_tracker_ros.recordings.replay import replay
+    from rgbd_tracker_ros.recordings.results.comparison import Tolerances, differences
+    from rgbd_tracker_ros.recordings.results.tables import StoredResult
+    from rgbd_tracker_ros.recordings.sources import BAG_FILE
+
+    if args.against.is_dir() or BAG_FILE.fullmatch(args.against.name):
+        raise ValueError(f"{args.against} is not CSV or JSON Lines: store the result with `track --out FILE.csv`")
+    stored = StoredResult(args.against)
+    settings = replay_settings(args, stored.settings or _settings_from_first_frame(stored))
+    if not settings.starts:
+        raise ValueError(f"{args.against} has no settings and no box in frame 0: give --box, --point or --nearest")
+    steps = replay(with_progress(open_recording(args.source, **vars(settings.hints))), settings)
+    found = differences(steps, stored, Tolerances(args.pixels, args.metres))
+    first = [f"  frame {frame}: {description}" for frame, description in islice(found, SHOWN)]
+    count = len(first) + sum(1 for _ in found)
+    heading = f"{args.source} differs from {args.against} in {count} frame{'s' * (count > 1)}, starting with:"
+    return "\n".join([heading, *first]) if first else ""
+
+
+def _settings_from_first_frame(stored: StoredResult) -> Settings:
+    from rgbd_tracker_ros.recordings.replay import Settings
+
+    logging.getLogger("rgbd_tracker").warning(
+        "%s has lost its settings; using its first boxes and the defaults, where no option says otherwise", stored.path
+    )
+    return Settings([entry.box for entry in takewhile(lambda entry: entry.frame == 0, stored) if entry.box])
+
+
+def _write_junit(args: argparse.Namespace, began: float, kind: str, text: str) -> None:
+    """One test case, which has a `failure` or an `error` if there is any text."""
+    from rgbd_tracker_ros.recordings.output import finished
+
+    if args.junit is None:
+        return
+    # XML has no way to write control characters, which a file's name may have.
+    name, text = (re.sub(r"[\0-\10\13-\37\ud800-\udfff\ufffe\uffff]", "?", part) for part in (args.source, text))
+    seconds = f"{time.perf_counter() - began:.3f}"
+    counts = {"tests": "1", "failures": "0", "errors": "0"} | ({f"{kind}s": "1"} if text else {})
+    suites = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(suites, "testsuite", counts, name="rgbd-tracker", time=seconds)
+    case = ElementTree.SubElement(suite, "testcase", classname="rgbd_tracker.check", name=name, time=seconds)
+    if text:
+        ElementTree.SubElement(case, kind, message=text.partition("\n")[0]).text = text
+    with finished(args.junit) as draft:
+        ElementTree.ElementTree(suites).write(draft, encoding="utf-8", xml_declaration=True)

@@ -1,0 +1,33 @@
+"""`rgbd-tracker convert`."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from pathlib import Path
+
+from rgbd_tracker_ros.cli.options import add_source, source_hints
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument("bag", type=Path, metavar="BAG", help="a new folder, or a bare .mcap or .db3 file")
+
+
+def run(args: argparse.Namespace) -> int:
+    from rgbd_tracker_ros.cli.running import check_outputs, with_progress
+    from rgbd_tracker_ros.recordings import open_recording
+    from rgbd_tracker_ros.recordings.bags.writer import camera_bag_writer
+
+    check_outputs([args.bag], args.source)
+    recording = open_recording(args.source, **vars(source_hints(args)))
+    target = ",".join(f"{value:g}" for value in recording.start) if recording.start else "X,Y,W,H"
+    frames = shift = 0
+    with camera_bag_writer(args.bag) as write:
+        for frames, capture in enumerate(with_progress(recording), 1):
+            if frames == 1 and capture.stamp == 0:  # which ROS would take for no stamp at all
+                shift = 10**9
+            write(capture._replace(stamp=capture.stamp + shift))
+    print(f"Wrote {frames} frames. To play them through the node:")
+    print(f"ros2 launch rgbd_tracker playback.launch.py bag:={shlex.quote(str(args.bag))} target:={target}")
+    return 0

@@ -1,0 +1,109 @@
+"""The options that commands share. Declaring them imports nothing slow."""
+
+from __future__ import annotations
+
+import argparse
+from collections import defaultdict
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING
+
+from rgbd_tracker_ros.core import Intrinsics
+from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
+
+if TYPE_CHECKING:
+    from rgbd_tracker_ros.recordings import Hints
+    from rgbd_tracker_ros.recordings.replay import Settings
+
+_PARAMETER = "parameter."
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help="a ROS 2 or ROS 1 bag; a Princeton, VOT or TUM sequence; a folder with color/ and depth/; or the "
+        "built-in demo or scene:NAME",
+    )
+    group = parser.add_argument_group("what the source does not say itself")
+    for name in ("color", "depth", "camera-info"):
+        group.add_argument(f"--{name}-topic", metavar="TOPIC", help="in a bag that has several")
+    group.add_argument(
+        "--assume-registered",
+        action="store_const",
+        const=True,
+        help="depth lines up with colour, whatever its frame id says",
+    )
+    group.add_argument("--rate", type=float, metavar="HZ", help="of pictures that have no stamps (default: 30)")
+    group.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of the colour camera, for positions in metres")
+
+
+def source_hints(args: argparse.Namespace, defaults: Hints | None = None) -> Hints:
+    from rgbd_tracker_ros.recordings import Hints
+
+    given = {hint.name: getattr(args, hint.name) for hint in fields(Hints)}
+    given["intrinsics"] = Intrinsics.checked(args.intrinsics.split(",")) if args.intrinsics else None
+    return replace(defaults or Hints(), **{name: value for name, value in given.items() if value is not None})
+
+
+def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
+    group = parser.add_argument_group(
+        "targets", f"In the first frame; give several to follow several. Default: {default}."
+    )
+    for name, form, meaning in (
+        ("box", "X,Y,W,H", "left, top, width, height"),
+        ("point", "X,Y", "the object under a pixel"),
+    ):
+        group.add_argument(
+            f"--{name}",
+            dest="starts",
+            action="append",
+            type=lambda text, form=form: (form, text),
+            metavar=form,
+            help=meaning,
+        )
+    group.add_argument(
+        "--nearest", dest="starts", action="append_const", const=("nearest", "nearest"), help="the nearest object"
+    )
+    group.add_argument("--tracker", type=str.lower, choices=TRACKERS, help=f"(default: {DEFAULT_TRACKER})")
+    add_tracker_parameters(parser)
+
+
+def replay_settings(args: argparse.Namespace, defaults: Settings) -> Settings:
+    """The defaults, with whatever the options of `add_source` and `add_tracking` change."""
+    from rgbd_tracker_ros.targets import parse_selection
+
+    starts = []
+    for form, text in args.starts or ():
+        start = parse_selection(text)
+        if start is None or (isinstance(start, tuple) and len(start) != len(form.split(","))):
+            raise ValueError(f"expected {form}; got {text!r}")
+        starts.append(start)
+    tracker = args.tracker or defaults.tracker
+    inherited = defaults.parameters if tracker == defaults.tracker else {}
+    return replace(
+        defaults,
+        starts=starts or defaults.starts,
+        tracker=tracker,
+        parameters={**inherited, **tracker_parameters(args)},
+        hints=source_hints(args, defaults.hints),
+    )
+
+
+def add_tracker_parameters(parser: argparse.ArgumentParser) -> None:
+    """An option for each field of the trackers' parameter classes."""
+    meanings = defaultdict(list)
+    for tracker, parameters in TRACKERS.items():
+        for setting in fields(parameters):
+            about = setting.metadata
+            values = f"{about['low']:g} to {about['high']:g} {about['unit']}".strip()
+            meanings[setting.name].append(f"{tracker}: {about['meaning']} ({values}; default {setting.default:g}).")
+    group = parser.add_argument_group("tracker parameters")
+    for name, texts in meanings.items():
+        help_ = " ".join(texts).replace("%", "%%")
+        group.add_argument(f"--{name.replace('_', '-')}", dest=_PARAMETER + name, type=float, metavar="N", help=help_)
+
+
+def tracker_parameters(args: argparse.Namespace) -> dict[str, float]:
+    """Those that were given."""
+    given = {name: value for name, value in vars(args).items() if name.startswith(_PARAMETER) and value is not None}
+    return {name.removeprefix(_PARAMETER): value for name, value in given.items()}

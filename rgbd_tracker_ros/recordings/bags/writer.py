@@ -1,0 +1,110 @@
+"""Writing ROS 2 bags: a camera's topics, or the node's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from rgbd_tracker_ros.recordings.messages import OUTPUTS, Messages
+from rgbd_tracker_ros.recordings.output import finished
+from rgbd_tracker_ros.recordings.recording import Capture
+from rgbd_tracker_ros.recordings.replay import Settings, Step
+from rgbd_tracker_ros.recordings.results.settings import write_settings
+
+NODE = "/rgbd_tracker"
+# As the default camera preset, openni2, names them.
+CAMERA_TOPICS = {
+    "/camera/rgb/camera_info": "sensor_msgs/msg/CameraInfo",
+    "/camera/rgb/image_raw": "sensor_msgs/msg/Image",
+    "/camera/depth/image": "sensor_msgs/msg/Image",
+}
+BARE_FILES = {".mcap": StoragePlugin.MCAP, ".db3": StoragePlugin.SQLITE3}
+
+_VISION_MSGS = {  # which rosbags does not bring
+    "Point2D": "float64 x; float64 y",
+    "Pose2D": "Point2D position; float64 theta",
+    "BoundingBox2D": "Pose2D center; float64 size_x; float64 size_y",
+    "BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
+    "ObjectHypothesis": "string class_id; float64 score",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis; geometry_msgs/PoseWithCovariance pose",
+    "Detection2D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox2D bbox; string id",
+    "Detection3D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox3D bbox; string id",
+    "Detection2DArray": "std_msgs/Header header; Detection2D[] detections",
+    "Detection3DArray": "std_msgs/Header header; Detection3D[] detections",
+}
+
+
+@cache
+def typestore() -> Typestore:
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    for name, definition in _VISION_MSGS.items():
+        store.register(get_types_from_msg(definition.replace("; ", "\n"), f"vision_msgs/msg/{name}"))
+    return store
+
+
+@contextmanager
+def camera_bag_writer(path: Path) -> Iterator[Callable[[Capture], None]]:
+    new = Messages(typestore().types)
+    with _bag(path, CAMERA_TOPICS) as write_all:
+
+        def write(capture: Capture) -> None:
+            frame, header = capture.frame, new.header(capture.stamp, capture.frame_id)
+            messages = new.camera_info(header, frame), new.image(header, frame.color), new.image(header, frame.depth)
+            write_all(capture.stamp, list(messages))
+
+        yield write
+
+
+@contextmanager
+def result_bag_writer(path: Path, settings: Settings) -> Iterator[Callable[[Step], None]]:
+    new, topics = Messages(typestore().types), {f"{NODE}/{name}": output.type for name, output in OUTPUTS.items()}
+    with _bag(path, topics, write_settings(settings), compress=True) as write_all:
+
+        def write(step: Step) -> None:
+            frame, stamp, frame_id = step.capture
+            header = new.header(stamp, frame_id)
+            write_all(stamp, [output.build(new, header, frame, step.sightings) for output in OUTPUTS.values()])
+
+        yield write
+
+
+@contextmanager
+def _bag(
+    path: Path, topics: Mapping[str, str], settings: str = "", compress: bool = False
+) -> Iterator[Callable[[int, list[Any]], None]]:
+    """Yields a function that takes a stamp, and a message or None for each topic.
+
+    A folder holds SQLite under version 8 of the metadata, since Humble reads nothing later without a plugin.
+    """
+    if path.is_file():
+        raise ValueError(f"{path} exists, and a bag is never overwritten: remove it, or choose another name")
+    bare, store = BARE_FILES.get(path.suffix.lower()), typestore()
+    with finished(path) as draft:
+        folder = draft.with_suffix("") if bare else draft
+        writer = Writer(folder, version=8, storage_plugin=bare or StoragePlugin.SQLITE3)
+        if compress and bare is StoragePlugin.MCAP:
+            writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        if settings:
+            writer.set_custom_data("rgbd_tracker", settings)
+        with writer:
+            connections = [writer.add_connection(topic, type_, typestore=store) for topic, type_ in topics.items()]
+            last_stamp = time = -1
+
+            def write_all(stamp: int, messages: list[Any]) -> None:
+                nonlocal last_stamp, time
+                # Bags play in the order of this time, so it goes on rising where the stamps start over.
+                time, last_stamp = time + (stamp - last_stamp if stamp > last_stamp else 10**7), stamp
+                for connection, message in zip(connections, messages, strict=True):
+                    if message is not None:
+                        writer.write(connection, time, store.serialize_cdr(message, connection.msgtype))
+
+            yield write_all
+        if bare:
+            next(folder.glob(f"*{path.suffix.lower()}")).rename(draft)

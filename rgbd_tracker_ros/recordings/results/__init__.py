@@ -1,0 +1,1 @@
+"""What `track` stores and `check` reads back."""
