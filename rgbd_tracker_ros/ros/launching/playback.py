@@ -1,0 +1,96 @@
+"""A recording played into the tracker, from its first frame, in a launch that ends with it."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+from launch import Action
+from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
+from launch.event_handlers import OnProcessExit, OnProcessIO
+from launch.logging import launch_config
+
+from rgbd_tracker_ros.recordings import Recording, open_recording
+from rgbd_tracker_ros.ros.launching.request import INPUTS, Request, shared_memory_profile
+from rgbd_tracker_ros.ros.launching.tracker import node, tracker, verbatim
+
+DISCOVERY = 2.0  # seconds for `ros2 bag play` to meet the tracker, since it cannot wait for subscribers
+LAST_ANSWER = 1.0  # seconds for the tracker to answer the last frame
+
+
+def playback(request: Request) -> list[Action]:
+    if not request["bag"]:
+        raise ValueError("name the recording to play in bag:=")
+    path = Path(request["bag"]).expanduser()
+    if path.name == "metadata.yaml":
+        path = path.parent
+    recording, hints = _open(request, path)
+    if (path / "metadata.yaml").is_file():
+        topics = {role: getattr(recording.topics, role) for role in INPUTS}  # type: ignore[attr-defined]
+        tracking = tracker(request, topics, {"use_sim_time": True})
+        playing = _bag_player(request, path, list(filter(None, topics.values())))
+        start = _once_ready(tracking, playing)
+    else:
+        tracking = tracker(request, {}, {"target": ",".join(map(str, recording.start))} if recording.start else {})
+        settings = {"source": str(path), "speed": _rate(request), "loop": request.flag("loop"), **hints}
+        settings["answers"] = "rgbd_tracker/detections"  # so that it waits for the tracker
+        start = playing = node(request, "rgbd_tracker", "player_node", parameters=[verbatim(settings)])
+    return [_end_with(tracking, 0.0), _end_with(playing, LAST_ANSWER), start, tracking]
+
+
+def _open(request: Request, path: Path) -> tuple[Recording, dict[str, str]]:
+    """With the preset's topics if it has them, and otherwise with those that it turns out to have."""
+    hints = {f"{role}_topic": topic for role, topic in request.topics.items()}
+    with suppress(ValueError):
+        return open_recording(path, **hints), hints
+    hints = {name: request[name] for name in hints}
+    return open_recording(path, **hints), hints
+
+
+def _rate(request: Request) -> float:
+    with suppress(ValueError):
+        if 0 < float(request["rate"]) < math.inf:
+            return float(request["rate"])
+    raise ValueError(f"rate must be a number above 0; got {request['rate']!r}")
+
+
+def _bag_player(request: Request, path: Path, topics: list[str]) -> ExecuteProcess:
+    """Only the camera and TF are played: a robot's bag also holds commands, and perhaps an earlier run's results."""
+    qos = Path(launch_config.log_dir, "playback_qos.yaml")  # whatever was recorded, lose nothing
+    policies = {"reliability": "reliable", "durability": "volatile", "history": "keep_last", "depth": 30}
+    qos.write_text(yaml.safe_dump({topic: dict(policies) for topic in topics}))
+    return ExecuteProcess(
+        cmd=[
+            *("ros2", "bag", "play", str(path.resolve()), "--clock", "--disable-keyboard-controls"),
+            *("--rate", str(_rate(request)), *(["--loop"] if request.flag("loop") else [])),
+            *("--delay", str(DISCOVERY), "--wait-for-all-acked", "5000"),
+            *("--read-ahead-queue-size", "100"),  # the default holds 1000 images, and fills up before it plays
+            *("--qos-profile-overrides-path", str(qos), "--topics", *topics, "/tf", "/tf_static"),
+        ],
+        additional_env=shared_memory_profile(),
+        output="screen",
+    )
+
+
+def _once_ready(tracking: Action, playing: Action) -> Action:
+    """A first start compiles for a while, so no fixed delay would do."""
+    waiting = [playing]
+
+    def on_output(event: Any) -> Action | None:
+        return waiting.pop() if waiting and b"Ready" in event.text else None
+
+    return RegisterEventHandler(OnProcessIO(target_action=tracking, on_stdout=on_output, on_stderr=on_output))
+
+
+def _end_with(process: Action, delay: float) -> Action:
+    def on_exit(event: Any, context: Any) -> Action | None:
+        if context.is_shutdown:
+            return None
+        if event.returncode:  # only an exception makes the launch itself fail
+            raise RuntimeError(f"{event.process_name} failed with exit code {event.returncode}")
+        return TimerAction(period=delay, actions=[Shutdown(reason=f"{event.process_name} has ended")])
+
+    return RegisterEventHandler(OnProcessExit(target_action=process, on_exit=on_exit))
