@@ -2,8 +2,10 @@
 
 import fcntl
 import os
+import signal
+import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -38,13 +40,14 @@ def ros_environment(tmp_path_factory):
     """Keeps this process and its children on loopback, in a domain of their own. Skips where there is no ROS."""
     pytest.importorskip("rclpy", reason="needs ROS 2: source it, or use ./run test")
     with unused_domain() as domain, pytest.MonkeyPatch.context() as patch:
-        for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
             patch.delenv(name, raising=False)
         patch.setenv("ROS_DOMAIN_ID", str(domain))
         patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         if os.environ.get("ROS_DISTRO") == "humble":
             patch.setenv("ROS_LOCALHOST_ONLY", "1")
         patch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(PROFILE))
+        patch.setenv("FASTDDS_DEFAULT_PROFILES_FILE", str(PROFILE))
         patch.setenv("ROS_LOG_DIR", str(tmp_path_factory.mktemp("ros_log")))
         yield
 
@@ -58,3 +61,22 @@ def ros(ros_environment):
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     yield rclpy
     rclpy.try_shutdown()
+
+
+@pytest.fixture
+def spawn():
+    """Starts processes as Popen does. None of them, and none of their children, outlives the test."""
+    started = []
+
+    def start(command, **options):
+        started.append(subprocess.Popen(list(map(str, command)), start_new_session=True, text=True, **options))
+        return started[-1]
+
+    yield start
+    for number in (signal.SIGINT, signal.SIGKILL):  # politely first, or Fast DDS leaves its shared memory behind
+        for process in started:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, number)
+        for process in started:
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=10)
