@@ -1,0 +1,63 @@
+"""A frame, reduced to a grid of fixed size."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_tracker_ros.core import Box, Frame, Window
+from rgbd_tracker_ros.vision.kernel import Grid
+from rgbd_tracker_ros.vision.sampling import sample_color, sample_depth
+
+CELLS = 160 * 120
+
+
+class Relief(NamedTuple):
+    window: Window
+    depth: Grid  # metres, or NaN
+    lab: NDArray[Any]
+    rays: NDArray[Any]  # each cell's point at a depth of 1
+    pitch: float  # the angle between cells
+
+    @classmethod
+    def of(cls, frame: Frame, area: Box) -> Relief:
+        step = max(math.sqrt(area.area / CELLS), 1)
+        window = Window.over(area, max(round(area.w / step), 1), max(round(area.h / step), 1))
+        depth = _without_narrow_holes(sample_depth(frame, window))
+        lab = cv2.cvtColor(cv2.merge(list(sample_color(frame, window) / 255)), cv2.COLOR_BGR2Lab)
+        fx, fy, cx, cy = frame.camera
+        left, top = window.to_image(0, 0)
+        rows, columns = np.indices(depth.shape, np.float32)
+        across, down = (left - 0.5 - cx + columns * window.step_x) / fx, (top - 0.5 - cy + rows * window.step_y) / fy
+        return cls(window, depth, lab, np.dstack([across, down, np.ones_like(down)]), step / fx)
+
+    def cell_at(self, x: float, y: float) -> tuple[int, int]:
+        """Row and column."""
+        left, top = self.window.to_image(-0.5, -0.5)
+        row, column = int((y - top) / self.window.step_y), int((x - left) / self.window.step_x)
+        return min(row, self.window.rows - 1), min(column, self.window.columns - 1)
+
+    def box_around(self, cells: NDArray[np.bool_]) -> Box:
+        left, top, columns, rows = cv2.boundingRect(cells.view(np.uint8))
+        return Box(
+            *self.window.to_image(left - 0.5, top - 0.5), columns * self.window.step_x, rows * self.window.step_y
+        )
+
+    def extent(self, cells: NDArray[np.bool_]) -> tuple[float, float]:
+        """Width and height in metres, at the cells' mean depth; 0 if they have none."""
+        _, _, columns, rows = cv2.boundingRect(cells.view(np.uint8))
+        metres = cv2.mean(self.depth, (cells & (self.depth > 0)).view(np.uint8))[0] * self.pitch
+        return columns * metres, rows * metres
+
+
+def _without_narrow_holes(depth: Grid) -> Grid:
+    """A narrow hole is a speck, or the projector's shadow, which falls on the farther surface."""
+    wide = cv2.morphologyEx((depth <= 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    for _ in range(2):
+        depth = np.where(depth > 0, depth, cv2.dilate(depth, np.ones((3, 3), np.uint8)))
+    depth[(depth <= 0) | (wide > 0)] = np.nan
+    return depth
