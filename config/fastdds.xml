@@ -22,6 +22,15 @@
       <userTransports>
         <transport_id>images</transport_id>
       </userTransports>
+      <!-- A new process often misses the others' greeting, and waits for the next: at the stock rate, for up to 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -17,7 +17,8 @@ from rgbd_tracker_ros.recordings import Recording, open_recording
 from rgbd_tracker_ros.ros.launching.request import INPUTS, Request, shared_memory_profile
 from rgbd_tracker_ros.ros.launching.tracker import node, tracker, verbatim
 
-DISCOVERY = 2.0  # seconds for `ros2 bag play` to meet the tracker, since it cannot wait for subscribers
+# `ros2 bag play` cannot wait for subscribers, and stock Fast DDS may take one 3 s round of announcements to find them.
+DISCOVERY = 4.0  # seconds
 LAST_ANSWER = 1.0  # seconds for the tracker to answer the last frame
 
 
@@ -27,7 +28,7 @@ def playback(request: Request) -> list[Action]:
     path = Path(request["bag"]).expanduser()
     if path.name == "metadata.yaml":
         path = path.parent
-    recording, hints = _open(request, path)
+    recording, hints = _open(request, str(path))
     if (path / "metadata.yaml").is_file():
         topics = {role: getattr(recording.topics, role) for role in INPUTS}  # type: ignore[attr-defined]
         tracking = tracker(request, topics, {"use_sim_time": True})
@@ -41,13 +42,13 @@ def playback(request: Request) -> list[Action]:
     return [_end_with(tracking, 0.0), _end_with(playing, LAST_ANSWER), start, tracking]
 
 
-def _open(request: Request, path: Path) -> tuple[Recording, dict[str, str]]:
+def _open(request: Request, source: str) -> tuple[Recording, dict[str, str]]:
     """With the preset's topics if it has them, and otherwise with those that it turns out to have."""
     hints = {f"{role}_topic": topic for role, topic in request.topics.items()}
     with suppress(ValueError):
-        return open_recording(path, **hints), hints
+        return open_recording(source, **hints), hints
     hints = {name: request[name] for name in hints}
-    return open_recording(path, **hints), hints
+    return open_recording(source, **hints), hints
 
 
 def _rate(request: Request) -> float:
