@@ -27,8 +27,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
-  <!-- pyFFTW, rosbags and PyAV have no system package that rosdep knows: see docs/install.md. -->
-  <exec_depend>python3-numba</exec_depend>
+  <!-- Numba, pyFFTW, rosbags and PyAV come from pip: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>

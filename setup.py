@@ -29,7 +29,7 @@ setup(
     ],
     install_requires=[
         "av",
-        "numba>=0.55",
+        "numba>=0.58",
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
         "pillow",
