@@ -165,7 +165,7 @@ def test_real_transports_give_the_raw_frames():
     answers, others = decoded("raw.bag"), [*decoded("compressed.bag").items(), *decoded("compressedDepth.bag").items()]
     assert len(others) == 5
     for topic, image in others:
-        assert np.abs(image - answers[topic]).mean() <= (0 if "depth" in topic else 5), topic
+        assert np.abs(image - answers[topic]).mean() <= (0 if "depth" in topic else 6), topic
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -34,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("rgbd-tracker: interrupted; unfinished output was removed", file=sys.stderr)
         return 128 + signal.SIGINT
+    except Exception:  # Python's own status for this is 1, which from `check` means that the replay differs
+        traceback.print_exc()
+        return os.EX_SOFTWARE
     finally:
         signal.signal(signal.SIGTERM, previous)
 

@@ -75,7 +75,7 @@ def replay_settings(args: argparse.Namespace, defaults: Settings) -> Settings:
     starts = []
     for form, text in args.starts or ():
         start = parse_selection(text)
-        if start is None or (isinstance(start, tuple) and len(start) != len(form.split(","))):
+        if start is None or (len(start) if isinstance(start, tuple) else 1) != len(form.split(",")):
             raise ValueError(f"expected {form}; got {text!r}")
         starts.append(start)
     tracker = args.tracker or defaults.tracker

@@ -38,7 +38,8 @@ class _Layout(NamedTuple):
     pairs: list[_Pair]
     intrinsics: Intrinsics | None = None
     to_depth: Callable[[NDArray[Any]], NDArray[Any]] | None = None  # from 16-bit values that are not millimetres
-    labels: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # the names that the truth may have
+    numbered_labels: bool = False
 
 
 def holds_pictures(entries: Entries) -> bool:
@@ -74,12 +75,12 @@ class Folder(Recording):
     @cached_property
     def truth(self) -> list[Box | None] | None:
         labels = _find(self._entries, self._layout.labels)
-        return labels and read_truth(labels, len(self._layout.pairs))
+        return labels and read_truth(labels, len(self._layout.pairs), self._layout.numbered_labels)
 
     @cached_property
     def start(self) -> Box | None:
         labels = _find(self._entries, ("init.txt", *self._layout.labels))
-        return labels and read_start(labels)
+        return labels and read_start(labels, self._layout.numbered_labels)
 
 
 def _find(entries: Entries, names: tuple[str, ...]) -> Path | None:
@@ -112,7 +113,7 @@ def _princeton(entries: Entries, _: Hints) -> _Layout:
     # The truth is named after the sequence, and stays so when the folder is renamed.
     others = [name for name in entries if name.endswith(".txt") and name not in ("init.txt", "readme.txt")]
     labels = (f"{index.resolve().parent.name.lower()}.txt", "groundtruth.txt", *(others if len(others) == 1 else ()))
-    return _Layout(pairs, intrinsics, lambda stored: stored >> 3 | stored << 13, labels)
+    return _Layout(pairs, intrinsics, lambda stored: stored >> 3 | stored << 13, labels, numbered_labels=True)
 
 
 def _tum(entries: Entries, _: Hints) -> _Layout:
@@ -129,7 +130,7 @@ def _tum(entries: Entries, _: Hints) -> _Layout:
 def _stamped_pictures(path: Path) -> Iterator[tuple[int, str]]:
     table, in_heading = Table(path), True
     for number, line in read_lines(path):
-        match = re.fullmatch(r"""[\s"]*(\d{1,12}(?:[.,]\d+)?)[\s,;|"]+(.*\.\w+)[\s,;|"]*""", line)
+        match = re.fullmatch(r"""[\s"]*(\d{1,10}(?:[.,]\d+)?)[\s,;|"]+(.*\.\w+)[\s,;|"]*""", line)
         if match:
             in_heading = False
             yield int(Decimal(match[1].replace(",", ".")) * 10**9), match[2].replace("\\", "/")

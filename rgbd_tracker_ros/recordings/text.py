@@ -40,9 +40,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         for number, line in read_lines(self.path):
-            marks = [mark for mark in "\t;|," if mark in line]
-            separator = next((mark for mark in marks if line.count(mark) > 1), marks[0] if marks else " ")
-            cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+            cells = next(csv.reader([line.strip(" ")], delimiter=_separator(line), skipinitialspace=True))
             yield Row(number, [cell.strip().strip("'") for cell in cells])
 
     def error(self, row: Row, cause: str) -> ValueError:
@@ -73,6 +71,14 @@ class Table:
                 if (match := re.fullmatch(r"-?\d+([.,])\d+", cell)) and not _THOUSANDS.fullmatch(cell):
                     return match[1]
         return None
+
+
+def _separator(line: str) -> str:
+    marks = [mark for mark in "\t;|," if mark in line]
+    only_decimal_commas = len(line.split()) > 2 and not re.search(r",\S*,|,\D|\D,", line)
+    if not marks or (marks == [","] and only_decimal_commas):
+        return " "
+    return next((mark for mark in marks if line.count(mark) > 1), marks[0])
 
 
 def looks_numeric(cell: str) -> bool:

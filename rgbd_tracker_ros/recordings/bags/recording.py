@@ -29,12 +29,12 @@ class Bag(Recording):
         file, self._infos = self._find_topics()
         if len(self._paths) == 1:
             counts = {name: topic.messages for name, topic in file.topics.items()}
-        self.length = min(counts.get(self._topics.color, 0), counts.get(self._topics.depth, 0)) or None
+        self.length = min(counts.get(self.topics.color, 0), counts.get(self.topics.depth, 0)) or None
 
     def captures(self) -> Iterator[Capture]:
         """A message that cannot be used is skipped, as the node skips it."""
         pairer: Pairer[Any] = Pairer()
-        adders = {self._topics.color: pairer.add_color, self._topics.depth: pairer.add_depth}
+        adders = {self.topics.color: pairer.add_color, self.topics.depth: pairer.add_depth}
         # Starting from the first camera_info, wherever it lies, gives even the first frames their intrinsics.
         calibrations: dict[str | None, Calibration | None] = {
             topic: Calibration.of(info) for topic, info in self._infos.items()
@@ -66,23 +66,23 @@ class Bag(Recording):
             decode_color(color, image_to_cvimage),
             decode_depth(depth, image_to_cvimage),
             seconds(stamp),
-            Calibration(told, 0, 0) if told else calibrations.get(self._topics.camera_info),
+            Calibration(told, 0, 0) if told else calibrations.get(self.topics.camera_info),
             frame_ids=(color.header.frame_id, depth.header.frame_id),
-            depth_calibration=None if told else calibrations.get(self._topics.depth_camera_info),
+            depth_calibration=None if told else calibrations.get(self.topics.depth_camera_info),
             assume_registered=self._hints.assume_registered,
         )
         return Capture(frame, stamp, color.header.frame_id)
 
     def _why_unpaired(self, pairer: Pairer[Any]) -> str:
         return (
-            f"no image on {self._topics.color} is stamped within half a frame period of one on {self._topics.depth}; "
+            f"no image on {self.topics.color} is stamped within half a frame period of one on {self.topics.depth}; "
             f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. The driver must stamp both by one clock"
         )
 
     def _messages(self) -> Iterator[tuple[BagFile, str, str, bytes]]:
         for path in self._paths:
             file = self._open(path)
-            for message in file.messages({topic for topic in self._topics if topic}):
+            for message in file.messages({topic for topic in self.topics if topic}):
                 yield file, *message
 
     def _open(self, path: Path) -> BagFile:
@@ -97,7 +97,7 @@ class Bag(Recording):
             file = self._open(path)
             infos = _first_messages(file, (INFO_TYPE,))
             try:
-                self._topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._hints)
+                self.topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._hints)
             except ValueError as error:
                 if not isinstance(error, NoImages) or path == self._paths[-1]:
                     raise ValueError(f"{self._path}: {error}") from None

@@ -11,7 +11,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from io import BytesIO
+from io import SEEK_CUR, BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -63,8 +63,9 @@ def salvage_mcap(path: Path) -> Iterator[Message]:
                 channels[channel] = _counted(record).decode(), types.get(schema, "")
             elif operation == 5:
                 (channel,) = struct.unpack("<H20x", record.read(22))
-                yield *channels[channel], record.read()
-            elif operation == 0:  # space that the file system had set aside
+                _check_written(stream, data := record.read())
+                yield *channels[channel], data
+            elif operation == 0:
                 raise EOFError
 
     with path.open("rb") as file, suppress(*_DAMAGE):
@@ -89,6 +90,7 @@ def salvage_ros1(path: Path) -> Iterator[Message]:
                 type_ = _fields(data)[b"type"].decode().replace("/", "/msg/")
                 connections[header[b"conn"]] = header[b"topic"].decode(), type_
             elif header[b"op"] == b"\2":
+                _check_written(stream, data)
                 yield *connections[header[b"conn"]], data
 
     with path.open("rb") as file, suppress(*_DAMAGE):
@@ -113,6 +115,14 @@ def _take(stream: BinaryIO, size: int) -> bytes:
     if size > MAX_RECORD or len(data := stream.read(size)) < size:
         raise EOFError
     return data
+
+
+def _check_written(stream: BinaryIO, data: bytes) -> None:
+    """What never reached the disk may read as zeros. No record starts with them, so these began inside the data."""
+    following = stream.read(4)
+    stream.seek(-len(following), SEEK_CUR)
+    if following == bytes(4) and data.endswith(b"\0"):
+        raise EOFError
 
 
 def _counted(stream: BinaryIO) -> bytes:

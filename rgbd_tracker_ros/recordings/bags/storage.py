@@ -78,7 +78,7 @@ class BagFile:
         else:
             counts = Counter(message[:2] for message in self._salvage(self._contents))
             self.topics = {name: Topic(type_, count) for (name, type_), count in counts.items()}
-            _log.warning("%s was cut short; using the %d messages that it holds", path, sum(counts.values()))
+            _log.warning("%s was cut short or damaged; using the %d messages that it holds", path, sum(counts.values()))
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         if not self._reader:
@@ -114,11 +114,8 @@ class BagFile:
 
     def _decompressed(self) -> Path:
         plain = self._scratch / "contents"
-        try:
-            with zstd.open(self.path) as source, plain.open("wb") as target, suppress(EOFError):
-                shutil.copyfileobj(source, target)
-        except zstd.ZstdError as error:
-            raise ValueError(f"{self.path} is damaged: {error}") from None
+        with zstd.open(self.path) as source, plain.open("wb") as target, suppress(EOFError, zstd.ZstdError):
+            shutil.copyfileobj(source, target)
         return plain
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
@@ -86,8 +88,10 @@ def _bag(
     if path.is_file():
         raise ValueError(f"{path} exists, and a bag is never overwritten: remove it, or choose another name")
     bare, store = BARE_FILES.get(path.suffix.lower()), typestore()
-    with finished(path) as draft:
-        folder = draft.with_suffix("") if bare else draft
+    with finished(path) as draft, TemporaryDirectory() as scratch:
+        # rosbags puts the path in a URI without quoting it, so a %, # or ? would send the data to another file.
+        (link := Path(scratch, "link")).symlink_to(draft.parent)
+        folder = link / f"{re.sub('[%#?]', '_', path.stem)}_0"
         writer = Writer(folder, version=8, storage_plugin=bare or StoragePlugin.SQLITE3)
         if compress and bare is StoragePlugin.MCAP:
             writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
@@ -106,5 +110,4 @@ def _bag(
                         writer.write(connection, time, store.serialize_cdr(message, connection.msgtype))
 
             yield write_all
-        if bare:
-            next(folder.glob(f"*{path.suffix.lower()}")).rename(draft)
+        (folder / f"{folder.name}{path.suffix.lower()}" if bare else folder).rename(draft)
