@@ -26,6 +26,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         shared("launch", "*.launch.py"),
         shared("config", "*.*"),
+        shared("resource", "*.dsv"),  # colcon.pkg names this hook, which puts rgbd-tracker on the PATH
     ],
     install_requires=[
         "av",
