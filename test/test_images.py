@@ -236,8 +236,9 @@ from rgbd_tracker_ros.recordings.images import decode_depth
 cap = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 50 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in pathlib.Path(sys.argv[1]).iterdir():
+    message = types.SimpleNamespace(format="16UC1; compressedDepth " + path.suffix[1:], data=path.read_bytes())
     try:
-        decode_depth(types.SimpleNamespace(format="16UC1; compressedDepth " + path.suffix[1:], data=path.read_bytes()), 0)
+        decode_depth(message, None)
     except ValueError as error:
         print(error)
 """

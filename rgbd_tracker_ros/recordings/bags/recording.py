@@ -76,7 +76,7 @@ class Bag(Recording):
     def _why_unpaired(self, pairer: Pairer[Any]) -> str:
         return (
             f"no image on {self.topics.color} is stamped within half a frame period of one on {self.topics.depth}; "
-            f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. The driver must stamp both by one clock"
+            f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. Both need the same clock"
         )
 
     def _messages(self) -> Iterator[tuple[BagFile, str, str, bytes]]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from pathlib import PurePosixPath
+from posixpath import commonpath
 from typing import Any, NamedTuple, TypeVar
 
 from rgbd_tracker_ros.recordings.alignment import Calibration
@@ -103,7 +104,7 @@ def _frame(message: Any) -> str:
 
 def _kin(one: str, other: str) -> int:
     """How many namespaces two topics share."""
-    return len(commonprefix([one.strip("/").split("/"), other.strip("/").split("/")]))
+    return len(PurePosixPath(commonpath([one.strip("/"), other.strip("/")])).parts)
 
 
 def _infos_of(topic: str, image: Any, infos: dict[str, Any]) -> list[str]:
