@@ -59,8 +59,10 @@ class Request(dict[str, str]):
 
 
 def shared_memory_profile() -> dict[str, str]:
-    """The variables that give Fast DDS room for images; none if the user has set it up in their own way."""
+    """The variable that gives Fast DDS room for images; none if the user has set it up in their own way."""
     variables = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
     if any(map(os.environ.get, variables)) or any(Path(name).exists() for name in _PROFILE_FILES):
         return {}
-    return dict.fromkeys(_PROFILE_VARIABLES, str(CONFIG / "fastdds.xml"))
+    old, new = _PROFILE_VARIABLES
+    has_fast_dds_2 = os.environ.get("ROS_DISTRO", "jazzy") in ("humble", "iron", "jazzy")
+    return {old if has_fast_dds_2 else new: str(CONFIG / "fastdds.xml")}
