@@ -101,3 +101,11 @@ def test_any_frame_gives_a_box_inside_it_or_a_reason(columns, rows, seed):
             assert str(error).startswith("no ")
         else:
             assert box.clipped(frame.shape) == pytest.approx(box)
+
+
+def test_nearest_does_not_pass_over_something_cut_by_the_edge_and_by_shadows():
+    frame = wall()
+    frame.depth[200:300, 400:460] = 2
+    frame.depth[100:, 70:300] = 0
+    frame.depth[100:, 100:300] = 1
+    assert nearest_box(frame) == pytest.approx((100, 100, 200, 380), abs=4)

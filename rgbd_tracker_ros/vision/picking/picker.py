@@ -12,11 +12,12 @@ from rgbd_tracker_ros.vision.picking.relief import Relief
 
 WIDEST, TALLEST = 0.9, 2.1  # metres; a larger region is more likely several things
 FILLED = 0.55  # the share of its box that a standing person fills
+UNKNOWN = 0.4  # the contrast granted to an outline that cannot be seen
 SMALL = 12  # cells across, under which an object gets a closer look
 FINEST = 6  # pixels across, under which a region is a speck of the sensor's noise
 CENTRAL = 0.6  # the share of the image's width and height in which the nearest object is sought
 SIZEABLE = 0.003  # of the image's area
-DISTINCT = 0.72  # the outline that it must have
+DISTINCT = 0.72  # the contrast that it must have: more than a stray patch of floor has
 _MOST_TRIES = 8
 
 
@@ -67,7 +68,7 @@ def nearest_box(frame: Frame) -> Box:
         region = _object_at(relief, hierarchy, cell)
         box = Box.checked(relief.box_around(region.cells), frame.shape)
         is_ledge = box.w > 8 * box.h  # such as a table's edge
-        if region.cells.mean() >= SIZEABLE and region.outline >= DISTINCT and not is_ledge:
+        if region.cells.mean() >= SIZEABLE and region.contrast >= DISTINCT and not is_ledge:
             return box
         seeds[region.cells] = np.inf
     raise ValueError("no sizeable object stands out near the centre of the image")
@@ -86,6 +87,7 @@ def _object_at(relief: Relief, hierarchy: Hierarchy, cell: tuple[int, int]) -> R
         _, _, columns, rows = cv2.boundingRect(region.cells.view(np.uint8))
         filled = np.count_nonzero(region.cells) / (columns * rows)
         width, height = relief.extent(region.cells)
-        return float(region.outline + min(filled, FILLED) - (max(width / WIDEST, 1) + max(height / TALLEST, 1)) / 2)
+        outline = region.known * region.contrast + (1 - region.known) * UNKNOWN
+        return float(outline + min(filled, FILLED) - (max(width / WIDEST, 1) + max(height / TALLEST, 1)) / 2)
 
     return max(hierarchy.around(cell), key=merit)

@@ -17,13 +17,13 @@ from rgbd_tracker_ros.vision.picking.relief import Relief
 LEVELS = np.linspace(0.1, 0.8, 15).repeat(2)  # the strengths under which borders dissolve, round by round
 COLOR_WEIGHT = 0.25  # the most that colour alone gives a border: one object has many colours
 COLOR_STEP = 20.0  # the difference in Lab that gives half of that
-UNKNOWN = 0.4  # the strength of an outline at the image's edge or a hole's
 CONTACT = 0.7  # the least strength of an outline against the backdrop
 
 
 class Region(NamedTuple):
     cells: Flags
-    outline: float  # the mean strength of its border, from 0 to 1
+    contrast: float  # the mean strength of its outline, from 0 to 1, where there is depth on both sides
+    known: float  # the share of the outline where there is; the rest is at a hole or at the image's edge
 
 
 class Hierarchy:
@@ -37,7 +37,7 @@ class Hierarchy:
             None,
         )
         at_backdrop, at_hole = np.logical_or(*_pairs(backdrop)), np.not_equal(*_pairs(holes))
-        self._outlines = np.where(at_hole, UNKNOWN, np.maximum(strength, CONTACT * at_backdrop))
+        self._outlines = np.where(at_hole, np.nan, np.maximum(strength, CONTACT * at_backdrop))
 
         cells, joinable = np.arange(holes.size).reshape(holes.shape), ~(at_backdrop | at_hole)
         first, second = (side[joinable] for side in _pairs(cells))
@@ -48,10 +48,11 @@ class Hierarchy:
         area = 0
         for numbers in self._numberings:
             cells = numbers == numbers[cell]
-            if area < (area := np.count_nonzero(cells)):
+            if area < (area := int(np.count_nonzero(cells))):
                 outline = self._outlines[np.not_equal(*_pairs(cells))]
                 cut = cells[[0, -1]].sum() + cells[:, [0, -1]].sum()
-                yield Region(cells, (outline.sum() + UNKNOWN * cut) / (len(outline) + cut))
+                known = outline[~np.isnan(outline)]
+                yield Region(cells, known.sum() / max(len(known), 1), len(known) / (len(outline) + cut))
 
 
 def _pairs(grid: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
