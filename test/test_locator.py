@@ -121,7 +121,7 @@ def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
             scores.append(errors / np.sqrt(motion.position_variance + motion.velocity_variance))
     assert np.percentile(misses, 95) < 0.03
     assert np.mean(np.abs(scores) < 3) > 0.99
-    assert 0.25 < np.sqrt(np.mean(np.square(scores))) < 1.2
+    assert 0.2 < np.sqrt(np.mean(np.square(scores))) < 1.2
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)

@@ -11,9 +11,9 @@ from rgbd_tracker_ros.vision.kernel import Affine, DepthImage, Grid, Row, kernel
 from rgbd_tracker_ros.vision.sampling import FARTHEST, NEAREST
 
 SAMPLES, STRIDE = 233, 144  # points in the box, whatever its size; Fibonacci numbers spread them evenly
-MASK_ERROR = 0.03  # how far a tracker's mask moves the centroid, as a share of the target's size
+MASK_ERROR = 0.04  # how far a tracker's mask moves the centroid, as a share of the target's size
 DEPTH_ERROR = 0.0015  # metres at 1 m. It grows with the square of depth, and averaging does not remove it
-JITTER = 0.3  # the share of those errors that changes from one frame to the next
+JITTER = 0.22  # the share of those errors that changes from one frame to the next
 ACCELERATION = 0.7  # m/s by which velocity wanders in a second
 TOP_SPEED = 10.0  # m/s; anything faster is a jump, such as a target found again elsewhere
 MEMORY = 1.1  # seconds after which the last sighting says nothing of velocity
@@ -43,7 +43,7 @@ class Locator:
             return None
         self._depth = z
 
-        along = (DEPTH_ERROR * z * z) ** 2 + (MASK_ERROR * size[2]) ** 2 + 1e-6
+        along = (DEPTH_ERROR * z * z) ** 2 + (MASK_ERROR * max(size[2], min(size[:2]))) ** 2 + 1e-6
         pixel = (z / frame.intrinsics.fx) ** 2
         variance = (
             (MASK_ERROR * size[0]) ** 2 + pixel + along * (x / z) ** 2,
