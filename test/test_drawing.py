@@ -18,7 +18,7 @@ def left_half_of(box, shape=(240, 320), name="primary"):
 def test_the_box_is_outlined_and_only_the_mask_is_tinted():
     image = draw_overlay(GREY, [left_half_of(Box(100, 100, 80, 60))])
     assert tuple(image[130, 100]) == tuple(image[159, 140]) == STATE_COLORS[State.VISIBLE]
-    assert image[130, 120, 1] > 120
+    assert image[130, 120, 1] > 100 and STATE_COLORS[State.VISIBLE] in map(tuple, image[130, 137:141])
     assert (image[105:155, 145:175] == 90).all() and (image[165:] == 90).all()
     assert (GREY == 90).all()
 

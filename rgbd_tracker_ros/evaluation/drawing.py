@@ -22,7 +22,7 @@ STATE_COLORS: dict[State, Color] = {
     State.OUT_OF_VIEW: (255, 185, 110),
     State.LOST: (105, 95, 255),
 }
-_TINT = 0.35
+_TINT = 0.15
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _LONGEST_ID = 24  # characters
 
@@ -38,8 +38,8 @@ def draw_overlay(color: NDArray[np.uint8], sightings: Iterable[Sighting]) -> NDA
             captions.append((f"{text} {seconds_unseen:.1f} s", 2, corner, ink))
             continue
         if estimate.silhouette is not None:
-            _tint(image, estimate.box, estimate.silhouette, ink)
-        draw_box(image, estimate.box, ink)
+            _draw_mask(image, estimate.box, estimate.silhouette, ink)
+        draw_box(image, estimate.box, ink, round(_line_height(image) / 11))
         distance = "" if estimate.position is None else f" {math.hypot(*estimate.position):.2f} m"
         captions.append((text + distance, round(estimate.box.x), round(estimate.box.y), ink))
     for caption in captions:  # last, so that no box crosses one
@@ -57,16 +57,19 @@ def as_bgr(color: NDArray[np.uint8]) -> NDArray[Any]:
     )
 
 
-def draw_box(image: NDArray[np.uint8], box: Box, ink: Color) -> None:
+def draw_box(image: NDArray[Any], box: Box, ink: Color, thickness: int) -> None:
     corners = (round(box.x), round(box.y)), (round(box.x + box.w) - 1, round(box.y + box.h) - 1)
-    cv2.rectangle(image, *corners, ink, max(round(_line_height(image) / 11), 1))
+    cv2.rectangle(image, *corners, ink, thickness)
 
 
-def _tint(image: NDArray[np.uint8], box: Box, silhouette: Silhouette, ink: Color) -> None:
+def _draw_mask(image: NDArray[np.uint8], box: Box, silhouette: Silhouette, ink: Color) -> None:
     patch = image[box.slices()]
     if patch.size:
         blend = np.column_stack([np.eye(3) * (1 - _TINT), np.multiply(ink, _TINT)])
-        cv2.copyTo(cv2.transform(patch, blend), silhouette.inside(box).view(np.uint8), patch)
+        mask = silhouette.inside(box).view(np.uint8)
+        cv2.copyTo(cv2.transform(patch, blend), mask, patch)
+        outlines = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.polylines(patch, outlines, True, ink, round(_line_height(image) / 14))
 
 
 def _line_height(image: NDArray[np.uint8]) -> int:

@@ -69,7 +69,8 @@ def cast_shadows(canvas: Canvas, view: View, solids: list[Solid], height: float)
     from_lamp = View(LAMP, (view.eye[1] - height) * rays - np.outer(view.eye - LAMP, rays[1]), lit.shape)
     for _, _, top, left, hits in _cast_all(from_lamp, solids):
         lit[top : top + hits.shape[0], left : left + hits.shape[1]][hits < np.inf] = 170
-    _darken(canvas.color, canvas.labels, cv2.resize(cv2.GaussianBlur(lit, (5, 3), 0), (columns, rows)))
+    soft = cv2.resize(cv2.GaussianBlur(lit, (5, 3), 0), (columns, rows))
+    _darken(canvas.color, canvas.labels, np.asarray(soft, np.uint8))
 
 
 def _cast_all(view: View, solids: list[Solid]) -> Iterator[tuple[int, Grid, int, int, Grid]]:
