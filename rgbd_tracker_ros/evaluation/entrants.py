@@ -1,0 +1,45 @@
+"""What is evaluated: trackers, with their parameters set or swept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import NamedTuple
+
+from rgbd_tracker_ros.trackers import checked_parameters
+
+
+class Entrant(NamedTuple):
+    tracker: str
+    parameters: Mapping[str, float]
+    swept: str | None = None  # the parameter in which it differs from the tracker's own entry
+
+    @property
+    def name(self) -> str:
+        if self.swept is None:
+            return self.tracker
+        return f"{self.tracker} {self.swept}={self.parameters[self.swept]:.12g}"
+
+
+def line_up(
+    trackers: Iterable[str], parameters: Mapping[str, float], sweeps: Mapping[str, Sequence[float]]
+) -> list[Entrant]:
+    """Each tracker, then each value of each sweep, one parameter at a time. A tracker takes those that it has."""
+    known = {tracker: [setting.name for setting in fields(checked_parameters(tracker))] for tracker in trackers}
+    for name in (*parameters, *sweeps):
+        if not any(name in names for names in known.values()):
+            choices = "; ".join(f"{tracker} has {', '.join(names)}" for tracker, names in known.items())
+            raise ValueError(f"no chosen tracker has a parameter {name!r}: {choices}")
+    plain = [
+        Entrant(tracker, {key: parameters[key] for key in known[tracker] if key in parameters}) for tracker in known
+    ]
+    swept = [
+        Entrant(tracker, {**given, name: value}, name)
+        for tracker, given, _ in plain
+        for name, values in sweeps.items()
+        if name in known[tracker]
+        for value in sorted(set(values))
+    ]
+    for entrant in plain + swept:
+        checked_parameters(entrant.tracker, **entrant.parameters)
+    return plain + swept
