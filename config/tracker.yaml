@@ -1,6 +1,6 @@
 # The tracker node's parameters, at their defaults. Pass your copy to a launch file as params_file:=FILE.
 # All of them can also be changed while the node runs, with `ros2 param set`.
-/**/rgbd_tracker:
+/**:
   ros__parameters:
     # fusion, constrained or depth_context.
     tracker: fusion

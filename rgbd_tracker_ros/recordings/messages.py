@@ -36,7 +36,7 @@ TYPE_NAMES = [f"{package}/msg/{name}" for package, names in _USED.items() for na
 
 
 class Messages:
-    """`types` has a class for each of TYPE_NAMES, and `pack` turns an image's bytes into what those classes hold.
+    """`types` has a class for each of TYPE_NAMES, and `pack` turns an array into those classes' sequence of numbers.
 
     Every field is given, because rosbags' classes have no defaults.
     """
@@ -45,7 +45,7 @@ class Messages:
         self,
         types: Mapping[str, Any],
         namespace: str = "",
-        pack: Callable[[NDArray[np.uint8]], Any] = lambda data: data,
+        pack: Callable[[NDArray[Any]], Any] = lambda data: data,
     ) -> None:
         self._new = SimpleNamespace(**{name.rpartition("/")[2]: types[name] for name in TYPE_NAMES})
         self._frame_prefix = f"{namespace}/".lstrip("/") + "target_"
@@ -79,7 +79,7 @@ class Messages:
             height=frame.shape[0],
             width=frame.shape[1],
             distortion_model="plumb_bob",
-            d=np.zeros(5),
+            d=self._pack(np.zeros(5)),
             k=projection[:, :3].ravel(),
             r=np.eye(3).ravel(),
             p=projection.ravel(),

@@ -37,9 +37,9 @@ class Camera:
         self.pairer: Pairer[Any] = Pairer()
         self.stamps: dict[Feed, int] = {}  # each image feed's last, in nanoseconds
         self.refusal = -math.inf, ""  # when an image was last refused, and why
-        self.info = Feed(node, "rgb/camera_info", CameraInfo, self._calibrate)
-        self.color = Feed(node, "rgb/image", Image, lambda image: self._pair(self.color, image), self._work)
-        self.depth = Feed(node, "depth/image", Image, lambda image: self._pair(self.depth, image), self._work)
+        self.info = Feed(node, "rgb/camera_info", CameraInfo, self._calibrate, self._work)
+        self.color = Feed(node, "rgb/image", Image, self._pair, self._work)
+        self.depth = Feed(node, "depth/image", Image, self._pair, self._work)
         self._node, self._answer = node, answer
         self._read_raw = CvBridge().imgmsg_to_cv2
         self._calibration: Calibration | None = None
@@ -50,11 +50,13 @@ class Camera:
         return time.monotonic() - self.tally.paired < 0.5
 
     def connect(self) -> None:
+        """Call this at least once a second."""
+        self.color.gate.open = self.depth.gate.open = True  # or one stream's silence would hide the other
         self.info.connect(self.settings.reliability)
         self.color.connect(self.settings.reliability, self.settings.color_transport)
         self.depth.connect(self.settings.reliability, self.settings.depth_transport)
 
-    def _calibrate(self, info: CameraInfo) -> None:
+    def _calibrate(self, _: Feed, info: CameraInfo) -> None:
         self._calibration = Calibration.of(info)
 
     def _pair(self, feed: Feed, image: Any) -> None:
@@ -64,15 +66,19 @@ class Camera:
             return
         self._pairs += (self.pairer.add_color if feed is self.color else self.pairer.add_depth)(stamp, image)
 
-    def _work(self) -> None:
-        overflowed = max(self.color.drain(), self.depth.drain()) >= QUEUE_DEPTH - 1
+    def _work(self, waker: Feed) -> None:
+        if max(self.color.drain(), self.depth.drain()) >= QUEUE_DEPTH - 1:  # the executor took one
+            self.tally.overflowed = time.monotonic()
+        # Whichever image completed a pair will most likely come second again, and the first can wait for it.
+        for feed in (self.color, self.depth):
+            feed.gate.open = feed is waker or not self._pairs
         if not self._pairs:
             return
         self.info.drain()
         pairs, self._pairs = self._pairs, []
         arrival = time.monotonic()
         for index, (color, depth) in enumerate(pairs):
-            self.tally.arrived(nanoseconds(color.header.stamp), overflowed)
+            self.tally.arrived(nanoseconds(color.header.stamp))
             if not self.enabled:
                 continue
             if (len(pairs) - 1 - index) * self.tally.cost > PATIENCE:

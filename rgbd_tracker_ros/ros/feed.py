@@ -26,22 +26,27 @@ class Terms(NamedTuple):
     latched: bool
 
 
-class _NeverWoken(ReentrantCallbackGroup):
+class Gate(ReentrantCallbackGroup):
+    """While it is shut, the executor does not wait on the subscription. Waking it costs as much as tracking does."""
+
+    open = False
+
     def can_execute(self, entity: Any) -> bool:
-        return False
+        return self.open
 
 
 class Feed:
-    """Hands each message to `receive`: all that have come, whenever it is drained.
+    """Hands each message to `receive` when it is drained.
 
-    With `wake`, the executor also waits on the topic, and calls that after the message that it took.
+    While the gate is open the executor hands one over as soon as it comes, and then calls `wake`.
     """
 
     def __init__(
-        self, node: Node, name: str, kind: Any, receive: Callable[[Any], None], wake: Callable[[], None] | None = None
+        self, node: Node, name: str, kind: Any, receive: Callable[[Feed, Any], None], wake: Callable[[Feed], None]
     ) -> None:
         self.name = name
         self.terms = Terms(node.resolve_topic_name(name), kind, reliable=True, latched=False)
+        self.gate = Gate()
         self.publishers: list[Any] = []
         self.heard = -math.inf  # when the last message came, by the monotonic clock
         self._node, self._receive, self._wake = node, receive, wake
@@ -53,43 +58,40 @@ class Feed:
         if self._subscriber is not None:
             if terms == self.terms:
                 return
+            self.drain()
             self._node.destroy_subscription(self._subscriber.sub)
             self._subscriber = None
-            if terms.kind is not self.terms.kind and terms.topic == self.terms.topic:
-                self.terms = terms
-                return  # DDS refuses a topic a second type until the executor has let go of the first
-        self.terms = terms
+        topic, kind, reliable, latched = self.terms = terms
         qos = QoSProfile(
-            depth=1 if terms.kind is CameraInfo else QUEUE_DEPTH,
-            reliability=ReliabilityPolicy.RELIABLE if terms.reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if terms.latched else DurabilityPolicy.VOLATILE,
+            depth=1 if kind is CameraInfo else QUEUE_DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        group = None if self._wake else _NeverWoken()
         self._subscriber = Subscriber(
-            self._node, terms.kind, terms.topic, qos_profile=qos, callback_group=group, event_callbacks=NO_EVENTS
+            self._node, kind, topic, qos_profile=qos, callback_group=self.gate, event_callbacks=NO_EVENTS
         )
         self._subscriber.registerCallback(self._accept)
-        if wake := self._wake:
-            self._subscriber.registerCallback(lambda _: wake())
+        self._subscriber.registerCallback(lambda _: self._wake(self))
 
     def drain(self) -> int:
-        """Take what waits in the queue, and say how much. The executor would take one a turn, blind to a backlog."""
+        """Take what waits in the queue, and say how much. The executor takes one a turn, blind to a backlog."""
         if self._subscriber is None:
             return 0
-        with self._subscriber.sub.handle:
+        handle = self._subscriber.sub.handle
+        with handle:
             for count in range(QUEUE_DEPTH):
-                if (taken := self._subscriber.sub.handle.take_message(self.terms.kind, False)) is None:
+                if (taken := handle.take_message(self.terms.kind, False)) is None:
                     return count
                 self._accept(taken[0])
         return QUEUE_DEPTH
 
     def _accept(self, message: Any) -> None:
         self.heard = time.monotonic()
-        self._receive(message)
+        self._receive(self, message)
 
     def _negotiate(self, reliability: str, transport: str) -> Terms:
         """With no publisher to ask, the last terms stand: a driver that restarts will most likely offer the same."""
-        topic, kind, reliable, latched = self.terms
+        last_topic, kind, reliable, latched = self.terms
         topic = self._node.resolve_topic_name(self.name)
         if transport != "raw" and not topic.endswith(f"/{transport}"):
             topic += f"/{transport}"
@@ -101,6 +103,6 @@ class Feed:
             latched = bool(offers) and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
         elif offers:
             kind = IMAGE_TYPES.get(self.publishers[0].topic_type, kind)
-        elif topic != self.terms.topic or self._subscriber is None:
+        elif topic != last_topic or self._subscriber is None:
             kind = CompressedImage if topic.endswith(("/compressed", "/compressedDepth")) else Image
         return Terms(topic, kind, reliable if reliability == "auto" else reliability == "reliable", latched)

@@ -19,10 +19,16 @@ from rgbd_tracker_ros.core import Parameters, parameter
 from rgbd_tracker_ros.recordings import Capture, open_recording
 from rgbd_tracker_ros.recordings.alignment import nanoseconds, seconds
 from rgbd_tracker_ros.ros.process import run
-from rgbd_tracker_ros.ros.wiring import advertise, messages_of
+from rgbd_tracker_ros.ros.wiring import advertise, ros_messages
 
 SETTLING = 0.5  # seconds; each end of a topic discovers the other separately, and only this end can be asked
 ANSWER_TIMEOUT = 5.0  # seconds
+_HINTS = {
+    "color_topic": ("", "In a bag; empty finds it"),
+    "depth_topic": ("", "In a bag; empty finds it"),
+    "camera_info_topic": ("", "In a bag; empty finds it"),
+    "assume_registered": (False, "Accept a bag's depth whose frame id differs from colour's"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,8 @@ class PlayerNode(Node):
         self._loop = self._setting("loop", False, "Start over at the end, with the same stamps")
         self._restamp = self._setting("restamp", False, "Shift the stamps so that the first is the present time")
         answers = self._setting("answers", "", "A tracker's detections, if playback is to wait for that tracker")
-        self._recording, self._messages = open_recording(str(source)), messages_of(self)
+        hints = {name: self._setting(name, default, meaning) or None for name, (default, meaning) in _HINTS.items()}
+        self._recording, self._messages = open_recording(str(source), **hints), ros_messages()
         self._info = advertise(self, CameraInfo, "rgb/camera_info")
         self._color = advertise(self, Image, "rgb/image")
         self._depth = advertise(self, Image, "depth/image")

@@ -10,21 +10,21 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 
-from rgbd_tracker_ros.core import Frame
+from rgbd_tracker_ros.core import Box, Frame
 from rgbd_tracker_ros.ros.camera import Camera
 from rgbd_tracker_ros.ros.controls import Controls
 from rgbd_tracker_ros.ros.health import Health
 from rgbd_tracker_ros.ros.outputs import Outputs
 from rgbd_tracker_ros.ros.process import run, spin
 from rgbd_tracker_ros.ros.settings import Settings, declare_settings
-from rgbd_tracker_ros.ros.wiring import messages_of
+from rgbd_tracker_ros.ros.wiring import ros_messages
 from rgbd_tracker_ros.targets import PRIMARY, Targets
 
 
 class TrackerNode(Node):
     def __init__(self) -> None:
         super().__init__("rgbd_tracker", automatically_declare_parameters_from_overrides=True)
-        settings, messages = declare_settings(self, self._apply), messages_of(self)
+        settings, messages = declare_settings(self, self._apply), ros_messages(self.get_namespace())
         self._outputs = Outputs(self, messages)
         self._targets = Targets(settings.tracker, settings.tuning)
         self._camera = Camera(self, settings, self._answer)
@@ -58,6 +58,8 @@ class TrackerNode(Node):
             if settings.target is None:
                 self._targets.remove(PRIMARY)
             else:
+                if isinstance(settings.target, Box) and (frame := self._targets.history.latest):
+                    Box.checked(settings.target, frame.shape)
                 self._targets.select(PRIMARY, settings.target)
         before, self._camera.settings = self._camera.settings, settings
         if (settings.tracker, settings.tuning) != (before.tracker, before.tuning):

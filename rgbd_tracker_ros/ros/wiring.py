@@ -24,8 +24,8 @@ def advertise(node: Node, kind: Any, topic: str, depth: int = 10) -> Publisher:
     return node.create_publisher(kind, topic, depth, event_callbacks=no_events)
 
 
-def messages_of(node: Node) -> Messages:
-    return Messages({name: message_class(name) for name in TYPE_NAMES}, node.get_namespace(), _pack)
+def ros_messages(namespace: str = "") -> Messages:
+    return Messages({name: message_class(name) for name in TYPE_NAMES}, namespace, _pack)
 
 
 def message_class(name: str) -> Any:
@@ -33,8 +33,8 @@ def message_class(name: str) -> Any:
     return getattr(import_module(f"{package}.msg"), kind)
 
 
-def _pack(data: NDArray[np.uint8]) -> array[int]:
-    """rclpy checks every byte of any other container, which takes a tenth of a second."""
-    packed = array("B")
-    packed.frombytes(data.data)
+def _pack(data: NDArray[Any]) -> array[Any]:
+    """rclpy refuses a NumPy array, and checks any other container an element at a time."""
+    packed = array(data.dtype.char)
+    packed.frombytes(data.view(np.uint8).data)
     return packed

@@ -33,7 +33,7 @@ def parse_selection(value: str | Iterable[Any] | None) -> Selection | None:
         parts = _split(value) if isinstance(value, str) else list([] if value is None else value)
         if [str(part).strip().lower() for part in parts] == [NEAREST.value]:
             return NEAREST
-        numbers = [float(part) for part in parts]
+        numbers = [float(str(part)) for part in parts]  # as text, so that True is no number
         if len(numbers) not in (0, 2, 4) or not all(map(math.isfinite, numbers)):
             raise ValueError
     except (TypeError, ValueError):
