@@ -39,3 +39,11 @@ def test_every_kind_of_colour_image_gives_the_same_picture(color):
 
 def test_a_box_between_pixels_is_drawn_on_the_smallest_image():
     assert draw_overlay(GREY[:1, :1], [left_half_of(Box(0.1, 0.1, 0.2, 0.2), (1, 1))]).shape == (1, 1, 3)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 30), (30, 1), (2, 2)])
+def test_slivers_are_drawn(size):
+    box = Box(100, 100, *size)
+    silhouette = Silhouette(np.ones((1, 1), np.float32), Window.over(box, 1, 1), GREY.shape[:2])
+    image = draw_overlay(GREY, [Sighting("a", 1, Estimate(State.VISIBLE, box, silhouette=silhouette), 0.0)])
+    assert (image[box.slices()] == STATE_COLORS[State.VISIBLE]).all()
