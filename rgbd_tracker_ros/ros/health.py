@@ -96,7 +96,10 @@ class Health:
         elif _since(self._answered) < SILENCE:
             return
         elif silent := [feed for feed in (camera.color, camera.depth) if _since(feed.heard) > SILENCE]:
-            yield from map(self._explain_silence, silent)
+            first, *others = map(self._explain_silence, silent)
+            if others and others[0].detail == first.detail:
+                first = first._replace(summary=f"{first.summary} and {others.pop().summary}")
+            yield from (first, *others)
         elif _since(camera.refusal[0]) < SILENCE:
             yield Problem("ERROR", "every frame is refused", camera.refusal[1])
         elif _since(camera.tally.paired) < SILENCE:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rgbd_tracker_ros.core import Box, Frame
+from rgbd_tracker_ros.core import Box, Frame, Window
+from rgbd_tracker_ros.vision.kernel import Stack
+from rgbd_tracker_ros.vision.sampling import sample_color
 
 FRAMES = 15  # more than one, because the very first may be lost the next time round
 NOISE = 8.0  # grey levels; a simulator that is reset draws the same picture with other noise
@@ -17,13 +17,13 @@ class Opening:
     """Where a target was in its first frames. Only a recording brings back both their stamps and their pictures."""
 
     def __init__(self) -> None:
-        self._views: dict[float | None, tuple[Box, tuple[int, ...], NDArray[np.int16]]] = {}
+        self._views: dict[float | None, tuple[Box, tuple[int, int], Stack]] = {}
         self._last_stamp: float | None = None
         self._rewound = False
 
     def note(self, frame: Frame, box: Box) -> None:
         if len(self._views) < FRAMES and frame.stamp not in self._views:
-            self._views[frame.stamp] = box, frame.color.shape, _thumbnail(frame, box)
+            self._views[frame.stamp] = box, frame.shape, _thumbnail(frame, box)
         self._last_stamp = frame.stamp
 
     def recognise(self, frame: Frame) -> Box | None:
@@ -34,12 +34,11 @@ class Opening:
         if not self._rewound or frame.stamp not in self._views:
             return None
         box, shape, thumbnail = self._views[frame.stamp]
-        if frame.color.shape != shape or np.abs(_thumbnail(frame, box) - thumbnail).mean() > NOISE:
+        if frame.shape != shape or np.abs(_thumbnail(frame, box) - thumbnail).mean() > NOISE:
             return None
         self._rewound = False
         return box
 
 
-def _thumbnail(frame: Frame, box: Box) -> NDArray[np.int16]:
-    crop = frame.color[Box.checked(box, frame.shape).slices()]
-    return cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST).astype(np.int16)
+def _thumbnail(frame: Frame, box: Box) -> Stack:
+    return sample_color(frame, Window.over(Box.checked(box, frame.shape), _SIDE, _SIDE))
