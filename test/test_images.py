@@ -230,6 +230,10 @@ def test_oversized_images_are_refused_under_a_memory_cap(tmp_path):
         png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
         (tmp_path / f"{side}.png").write_bytes(bytes(12) + png)
         (tmp_path / f"{side}.rvl").write_bytes(bytes(12) + struct.pack("<II", side, side) + bytes(100))
+    for chunk in (b"IDAT", b"IEND"):  # a small image whose chunk claims gigabytes
+        png = picture(".png", MILLIMETRES)
+        place = png.index(chunk) - 4
+        (tmp_path / f"{place}.png").write_bytes(bytes(12) + png[:place] + b"\x70" + png[place + 1 :])
     script = """
 import pathlib, resource, sys, types
 from rgbd_tracker_ros.recordings.images import decode_depth
@@ -243,4 +247,4 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
         print(error)
 """
     run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
-    assert run.stdout.count("limit") == 6
+    assert (run.stdout.count("limit"), run.stdout.count("damaged"), run.stderr.count("bad_alloc")) == (6, 2, 0)

@@ -33,6 +33,10 @@ def add_source(parser: argparse.ArgumentParser) -> None:
         const=True,
         help="depth lines up with colour, whatever its frame id says",
     )
+    add_picture_hints(group)
+
+
+def add_picture_hints(group: argparse._ActionsContainer) -> None:
     group.add_argument("--rate", type=float, metavar="HZ", help="of pictures that have no stamps (default: 30)")
     group.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of the colour camera, for positions in metres")
 
@@ -40,7 +44,7 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 def source_hints(args: argparse.Namespace, defaults: Hints | None = None) -> Hints:
     from rgbd_tracker_ros.recordings import Hints
 
-    given = {hint.name: getattr(args, hint.name) for hint in fields(Hints)}
+    given = {hint.name: getattr(args, hint.name, None) for hint in fields(Hints)}
     given["intrinsics"] = Intrinsics.checked(args.intrinsics.split(",")) if args.intrinsics else None
     return replace(defaults or Hints(), **{name: value for name, value in given.items() if value is not None})
 

@@ -12,7 +12,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from rgbd_tracker_ros.recordings import Capture, Recording
 from rgbd_tracker_ros.recordings.replay import Settings
 
-_ONLY_EVER_WRITTEN = (".csv", ".jsonl", ".ndjson", ".mp4", ".webm", ".xml")
+_ONLY_EVER_WRITTEN = (".csv", ".jsonl", ".ndjson", ".mp4", ".webm", ".xml", ".html")
 
 
 def check_outputs(outputs: list[Path | None], *inputs: str | Path) -> None:

@@ -26,7 +26,7 @@ def finished(path: str | Path) -> Iterator[Path]:
     with TemporaryDirectory(prefix=UNFINISHED, dir=path.parent) as folder:
         draft = Path(folder, path.name)
         yield draft
-        for file in draft.iterdir() if draft.is_dir() else [draft]:
+        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
             with file.open("rb+") as stream:  # or a power loss could leave the name without the contents
                 os.fsync(stream.fileno())
         draft.replace(path)

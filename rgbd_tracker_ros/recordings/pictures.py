@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from io import BytesIO
 from typing import Any
 
@@ -33,12 +34,21 @@ def decode_picture(data: NDArray[np.uint8]) -> NDArray[Any]:
         raise ValueError(f"the image is damaged, or is none of {', '.join(_FORMATS)}") from None
     check_size(*size)
     try:
-        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if _png_chunks_fit(data.data) else None
     except cv2.error:
         image = None
     if image is None:
         raise ValueError("the image is damaged or cut short")
     return image
+
+
+def _png_chunks_fit(data: memoryview) -> bool:
+    """OpenCV fills as much memory as a chunk claims, up to 4 GB, before it finds that the data is shorter."""
+    place, kind = 8, b"" if data[:4] == b"\x89PNG" else b"IEND"
+    while kind != b"IEND" and place + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, place)
+        place += 12 + length
+    return kind == b"IEND" and place <= len(data)
 
 
 def as_color(image: NDArray[Any], conversion: int | None = None) -> NDArray[np.uint8]:

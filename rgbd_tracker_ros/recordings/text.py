@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 MAX_LINE = 2**16  # characters
 _MISSING = re.compile(r"|[-+]?(nan.*|1\.#(ind|qnan)\d*)|#?n/?a|<na>|null|none|#num!|-", re.IGNORECASE)
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 and 1.234
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -51,12 +51,13 @@ class Table:
         if _MISSING.fullmatch(cell):
             return math.nan
         text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", cell).replace("\u2212", "-")
-        if _THOUSANDS.fullmatch(text) and self._decimal_mark is None:
-            raise self.error(row, f"the comma in {cell!r} may mark decimals or thousands; write it with a point")
-        if text.rfind(",") > text.rfind(".") and not (_THOUSANDS.fullmatch(text) and self._decimal_mark == "."):
-            text = text.replace(".", "").replace(",", ".")
+        mark = "," if text.rfind(",") > text.rfind(".") else "."
+        if _EITHER_WAY.fullmatch(text):
+            if mark == "," and self._decimal_mark is None:
+                raise self.error(row, f"the comma in {cell!r} may mark decimals or thousands; write it with a point")
+            mark = self._decimal_mark or "."
         try:
-            value = float(text.replace(",", ""))
+            value = float(text.replace("," if mark == "." else ".", "").replace(",", "."))
         except ValueError:
             value = math.inf
         if not math.isfinite(value):
@@ -68,7 +69,7 @@ class Table:
         """From the first number that can be read only one way."""
         for row in self:
             for cell in row.cells:
-                if (match := re.fullmatch(r"-?\d+([.,])\d+", cell)) and not _THOUSANDS.fullmatch(cell):
+                if (match := re.fullmatch(r"-?\d+([.,])\d+", cell)) and not _EITHER_WAY.fullmatch(cell):
                     return match[1]
         return None
 

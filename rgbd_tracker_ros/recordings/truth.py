@@ -53,6 +53,8 @@ def _boxes(path: Path, numbered: bool) -> Iterator[tuple[Row, Box | None]]:
 
     for row in dropwhile(is_heading, table):
         cells = row.cells if columns is None else [row.cells[place] for place in columns if place < len(row.cells)]
+        if not numbered and len(filled := list(filter(None, cells))) == 4:  # an empty column says nothing
+            cells = filled
         yield row, _box(table, row, [table.number(row, cell) for cell in cells], numbered)
 
 

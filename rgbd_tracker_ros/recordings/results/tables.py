@@ -96,20 +96,21 @@ class StoredResult:
                 except ValueError as error:
                     raise self._table.error(row, str(error)) from None
         if last < 0:
-            raise ValueError(f"{path} holds no result: it needs a header with {', '.join(_NEEDED)}, and rows below it")
+            raise ValueError(f"{path} holds no result: it has no row with the columns {', '.join(_NEEDED)}")
 
     def __iter__(self) -> Iterator[Entry]:
         entries = (self._entry(row, cells) for row, cells in self._rows())
         return entries if self.in_order else iter(sorted(entries, key=lambda entry: entry.frame))
 
     def _rows(self) -> Iterator[tuple[Row, dict[str, str]]]:
-        is_json = next(read_lines(self.path), (0, ""))[1].lstrip().startswith("{")
+        first_line = next(read_lines(self.path), (0, ""))[1]
+        is_json = self.path.suffix.lower() in JSON_LINES or first_line.lstrip().startswith("{")
         return self._json_rows() if is_json else self._csv_rows()
 
     def _json_rows(self) -> Iterator[tuple[Row, dict[str, str]]]:
         for number, line in read_lines(self.path):
             try:
-                cells = {name: str(value) for name, value in json.loads(line).items()}
+                cells = {name: "" if value is None else str(value).strip() for name, value in json.loads(line).items()}
             except (ValueError, AttributeError, RecursionError):
                 raise self._table.error(Row(number, []), "this is not one JSON object") from None
             yield Row(number, []), cells
@@ -126,7 +127,7 @@ class StoredResult:
                 yield row, dict(zip(header, row.cells, strict=False))
 
     def _entry(self, row: Row, cells: dict[str, str]) -> Entry:
-        if missing := [name for name in _NEEDED if name not in cells]:
+        if missing := [name for name in _NEEDED if name not in cells or (name == "id" and not cells[name])]:
             raise self._table.error(row, f"it has no {missing[0]}")
         frame, x, y, w, h, *position = (
             self._table.number(row, cells.get(name, "")) for name in ("frame", *Box._fields, *_POSITION)
