@@ -7,15 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
 from launch import Action
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
 from launch.event_handlers import OnProcessExit, OnProcessIO
-from launch.logging import launch_config
 
 from rgbd_tracker_ros.recordings import Recording, open_recording
 from rgbd_tracker_ros.ros.launching.request import INPUTS, Request, shared_memory_profile
-from rgbd_tracker_ros.ros.launching.tracker import node, tracker, verbatim
+from rgbd_tracker_ros.ros.launching.tracker import node, parameter_file, tracker, yaml_file
 
 # `ros2 bag play` cannot wait for subscribers, and stock Fast DDS may take one 3 s round of announcements to find them.
 DISCOVERY = 4.0  # seconds
@@ -38,7 +36,7 @@ def playback(request: Request) -> list[Action]:
         tracking = tracker(request, {}, {"target": ",".join(map(str, recording.start))} if recording.start else {})
         settings = {"source": str(path), "speed": _rate(request), "loop": request.flag("loop"), **hints}
         settings["answers"] = "rgbd_tracker/detections"  # so that it waits for the tracker
-        start = playing = node(request, "rgbd_tracker", "player_node", parameters=[verbatim(settings)])
+        start = playing = node(request, "rgbd_tracker", "player_node", parameters=parameter_file(settings))
     return [_end_with(tracking, 0.0), _end_with(playing, LAST_ANSWER), start, tracking]
 
 
@@ -60,16 +58,15 @@ def _rate(request: Request) -> float:
 
 def _bag_player(request: Request, path: Path, topics: list[str]) -> ExecuteProcess:
     """Only the camera and TF are played: a robot's bag also holds commands, and perhaps an earlier run's results."""
-    qos = Path(launch_config.log_dir, "playback_qos.yaml")  # whatever was recorded, lose nothing
     policies = {"reliability": "reliable", "durability": "volatile", "history": "keep_last", "depth": 30}
-    qos.write_text(yaml.safe_dump({topic: dict(policies) for topic in topics}))
+    qos = yaml_file(dict.fromkeys(topics, policies))  # however they were recorded, lose nothing
     return ExecuteProcess(
         cmd=[
             *("ros2", "bag", "play", str(path.resolve()), "--clock", "--disable-keyboard-controls"),
             *("--rate", str(_rate(request)), *(["--loop"] if request.flag("loop") else [])),
             *("--delay", str(DISCOVERY), "--wait-for-all-acked", "5000"),
             *("--read-ahead-queue-size", "100"),  # the default holds 1000 images, and fills up before it plays
-            *("--qos-profile-overrides-path", str(qos), "--topics", *topics, "/tf", "/tf_static"),
+            *("--qos-profile-overrides-path", qos, "--topics", *topics, "/tf", "/tf_static"),
         ],
         additional_env=shared_memory_profile(),
         output="screen",

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
+from launch.logging import launch_config
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from rgbd_tracker_ros.ros.launching.request import CONFIG, INPUTS, Request, shared_memory_profile
 
@@ -27,9 +29,16 @@ def node(request: Request, package: str, executable: str, **options: Any) -> Nod
     )
 
 
-def verbatim(parameters: Mapping[str, Any]) -> dict[str, ParameterValue]:
-    """Launch would otherwise read text as YAML, and make a number of a folder named 2024."""
-    return {name: ParameterValue(value, value_type=type(value)) for name, value in parameters.items()}
+def yaml_file(content: Mapping[str, Any]) -> str:
+    """Kept with the launch's logs. JSON is YAML in which text is always quoted, so a folder named 2024 stays text."""
+    with NamedTemporaryFile("w", encoding="utf-8", suffix=".yaml", dir=launch_config.log_dir, delete=False) as file:
+        json.dump(content, file, ensure_ascii=False)
+    return file.name
+
+
+def parameter_file(parameters: Mapping[str, Any], nodes: str = "/**") -> list[str]:
+    """None for no parameters, since ROS refuses an empty file."""
+    return [yaml_file({nodes: {"ros__parameters": parameters}})] if parameters else []
 
 
 def tracker(request: Request, topics: Mapping[str, str], suggested: Mapping[str, Any] | None = None) -> Node:
@@ -40,12 +49,13 @@ def tracker(request: Request, topics: Mapping[str, str], suggested: Mapping[str,
     defaults = request.camera.get("parameters", {}) if suggested is None else suggested
     given: dict[str, Any] = {name: request[name] for name in _TEXTS if request[name]}
     given |= {name: request.flag(name) for name in _FLAGS if request[name]}
-    layers = [CONFIG / "tracker.yaml", verbatim(defaults), *files, verbatim(given)]
+    # ROS merges the files by node pattern first. Under /**, the arguments would lose to a file that names the node.
+    layers = [CONFIG / "tracker.yaml", *parameter_file(defaults), *files, *parameter_file(given, "/**/rgbd_tracker")]
     return node(
         request,
         "rgbd_tracker",
         "tracker_node",
-        parameters=[layer for layer in layers if layer],
+        parameters=layers,
         remappings=[(INPUTS[role], topic) for role, topic in topics.items() if topic],
     )
 
