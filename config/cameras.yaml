@@ -64,7 +64,7 @@ orbbec:
     package: orbbec_camera
     launch: []
     arguments: {depth_registration: "true"}
-    install: build https://github.com/orbbec/OrbbecSDK_ROS2 in your workspace
+    install: sudo apt install ros-$ROS_DISTRO-orbbec-camera, or build https://github.com/orbbec/OrbbecSDK_ROS2
 
 gazebo:
   color: rgbd_camera/image

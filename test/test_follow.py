@@ -71,6 +71,8 @@ def robot(ros):
     yield robot
     robot.over = True
     thread.join()
+    wait_until(lambda: not robot.driving)
+    time.sleep(0.1)  # for the callbacks that its threads have yet to run
     executor.shutdown()
     robot.node.destroy_node()
 

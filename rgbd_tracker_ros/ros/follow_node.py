@@ -38,8 +38,8 @@ class Follower(Node):
         self._nav2 = ActionClient(self, NavigateToPose, "navigate_to_pose")
         self._updates = self.create_publisher(PoseStamped, "goal_update", 1)
         self.create_subscription(PoseStamped, "rgbd_tracker/pose", self._on_pose, 1)
-        self._request: Any = None  # the future of a goal, from when it is sent until it has ended
-        self._goal: Any = None  # its handle, once accepted
+        self._busy = False  # from when a goal is sent until it has ended
+        self._goal: Any = None  # the handle of the last one accepted, until it has ended
         self._seen = self._sent = self._cancelled = -math.inf
         self.quitting = False
 
@@ -47,14 +47,15 @@ class Follower(Node):
         while not self.quitting:
             self._tick(time.monotonic() - self._seen < self._timeout)
         deadline = time.monotonic() + FAREWELL
-        while self._request and time.monotonic() < deadline:
+        while (self._busy or self._goal) and time.monotonic() < deadline:
             self._tick(keep_going=False)
 
     def _tick(self, keep_going: bool) -> None:
-        if self._request and not self._nav2.server_is_ready():  # Nav2 went away, and will never answer
-            self._request = self._goal = None
-        if self._goal and not keep_going and time.monotonic() - self._cancelled > RETRY:
-            self.get_logger().warning("Stopping the robot" + ("" if self.quitting else ": the target is not seen"))
+        if not self._nav2.server_is_ready():
+            self._busy = False  # Nav2 may have restarted. It may also be driving still, so the goal is kept to cancel
+        elif self._goal and not keep_going and time.monotonic() - self._cancelled > RETRY:
+            reason = "following ends" if self.quitting else "the target is not seen"
+            self.get_logger().warning(f"Stopping the robot: {reason}", throttle_duration_sec=5.0)
             self._cancelled = time.monotonic()
             self._goal.cancel_goal_async()
         rclpy.spin_once(self, timeout_sec=TICK)
@@ -62,27 +63,30 @@ class Follower(Node):
     def _on_pose(self, pose: PoseStamped) -> None:
         self._seen = time.monotonic()
         self._updates.publish(pose)
-        if self._request or self.quitting or self._seen - self._sent < RETRY:
+        if self._busy or self.quitting or self._seen - self._sent < RETRY:
             return
         if not self._nav2.server_is_ready():
             self.get_logger().warning("Waiting for Nav2's navigate_to_pose action", throttle_duration_sec=5.0)
             return
-        self._sent, self._cancelled = self._seen, -math.inf
-        self._request = self._nav2.send_goal_async(NavigateToPose.Goal(pose=pose, behavior_tree=self._tree))
-        self._request.add_done_callback(self._on_answer)
+        self._busy, self._sent = True, self._seen
+        goal = NavigateToPose.Goal(pose=pose, behavior_tree=self._tree)
+        self._nav2.send_goal_async(goal).add_done_callback(self._on_answer)
 
     def _on_answer(self, answer: Any) -> None:
-        if answer.result().accepted:
+        goal = answer.result()
+        self._busy = goal.accepted
+        if goal.accepted:
             self.get_logger().info("Following")
-            self._request, self._goal = answer, answer.result()
-            self._goal.get_result_async().add_done_callback(self._on_end)
+            self._goal, self._cancelled = goal, -math.inf
+            goal.get_result_async().add_done_callback(lambda end: self._on_end(goal, end.result().status))
         else:
             self.get_logger().warning("Nav2 refused the goal; its log says why", throttle_duration_sec=5.0)
-            self._request = None
 
-    def _on_end(self, end: Any) -> None:
-        self._request = self._goal = None
-        if end.result().status == GoalStatus.STATUS_CANCELED and self._cancelled == -math.inf:
+    def _on_end(self, goal: Any, status: int) -> None:
+        if goal is not self._goal:  # a later one has replaced it
+            return
+        self._busy, self._goal = False, None
+        if status == GoalStatus.STATUS_CANCELED and self._cancelled == -math.inf:
             self.get_logger().warning("Somebody else cancelled navigation, so following ends")
             self.quitting = True
 
