@@ -12,11 +12,13 @@ import cv2
 import numpy as np
 import pytest
 
-from rgbd_tracker_ros import Frame, create_tracker
+from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main
-from rgbd_tracker_ros.evaluation.entrants import line_up
+from rgbd_tracker_ros.evaluation.entrants import Entrant, line_up
 from rgbd_tracker_ros.evaluation.experiment import list_sources
 from rgbd_tracker_ros.evaluation.failures import FailureWatch, Moment
+from rgbd_tracker_ros.evaluation.results import Result, write_submission
+from rgbd_tracker_ros.evaluation.runs import Run
 from rgbd_tracker_ros.evaluation.scores import Verdict
 from rgbd_tracker_ros.recordings.scene import SITUATIONS, Scene
 
@@ -85,7 +87,11 @@ def test_the_submission_holds_the_corners_of_the_trackers_boxes(outputs):
     for name in ("hidden", "unlabelled"):
         path = outputs / "boxes" / TRACKER / f"{name}.txt"
         np.testing.assert_allclose(np.loadtxt(path, delimiter=","), boxes, atol=0.006)
-        assert "NaN,NaN,NaN,NaN" in path.read_text()
+
+
+def test_a_frame_without_a_box_is_submitted_as_nan(tmp_path):
+    write_submission(tmp_path, [Result(Entrant(TRACKER, {}), {"cup": Run([Box(1, 2, 3, 4.5), None])})])
+    assert (tmp_path / TRACKER / "cup.txt").read_text() == "1.00,2.00,4.00,6.50\nNaN,NaN,NaN,NaN\n"
 
 
 def test_only_labelled_sequences_are_scored(outputs):

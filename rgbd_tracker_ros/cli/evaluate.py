@@ -7,8 +7,7 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 
-from rgbd_tracker_ros.cli.options import add_tracker_parameters, tracker_parameters
-from rgbd_tracker_ros.core import Intrinsics
+from rgbd_tracker_ros.cli.options import add_picture_hints, add_tracker_parameters, source_hints, tracker_parameters
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
 MOST_VALUES = 200  # in one sweep
@@ -37,8 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also run with each of A,B,C or FIRST:LAST:STEP for a parameter; several are swept one at a time",
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes to run (default: one for each core)")
-    parser.add_argument("--rate", type=float, metavar="HZ", help="of pictures that have no stamps (default: 30)")
-    parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of the colour camera, if the data set omits them")
+    add_picture_hints(parser)
     group = parser.add_argument_group("outputs", "The figures are always printed.")
     group.add_argument("--report", type=Path, metavar="FILE", help="a self-contained .html page")
     group.add_argument("--json", type=Path, metavar="FILE", help="every figure, overall and by sequence, as .json")
@@ -52,7 +50,6 @@ def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.evaluation.experiment import evaluate, list_sources
     from rgbd_tracker_ros.evaluation.report import write_report
     from rgbd_tracker_ros.evaluation.results import as_text, write_json, write_submission
-    from rgbd_tracker_ros.recordings import Hints
     from rgbd_tracker_ros.recordings.output import finished
 
     if args.jobs is not None and args.jobs < 1:
@@ -63,14 +60,13 @@ def run(args: argparse.Namespace) -> int:
     if args.submission and args.submission.is_file():
         raise ValueError(f"--submission must name a folder, but {args.submission} is a file")
     entrants = line_up(args.tracker or [DEFAULT_TRACKER], tracker_parameters(args), _sweeps(args.sweep))
-    hints = Hints(rate=args.rate, intrinsics=args.intrinsics and Intrinsics.checked(args.intrinsics.split(",")))
     sources, outputs = list_sources(args.dataset), [args.report, args.json, args.submission]
     check_outputs(outputs, *sources.values())
 
     with ExitStack() as stack:
         # Claimed before the run, so that a place that cannot be written is known at once.
         report, figures, submission = (path and stack.enter_context(finished(path)) for path in outputs)
-        clips, results = evaluate(sources, entrants, hints, args.jobs)
+        clips, results = evaluate(sources, entrants, source_hints(args), args.jobs)
         print(as_text(results), flush=True)
         if report:
             write_report(report, Path(args.dataset).resolve().name, clips, results)

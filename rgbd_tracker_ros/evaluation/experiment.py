@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from itertools import repeat
 from pathlib import Path
 
 import cv2
@@ -49,7 +48,9 @@ def evaluate(
     passes = min(max(math.ceil(jobs / len(sources)), math.ceil(len(entrants) / _MOST_TOGETHER)), len(entrants))
     runs: dict[tuple[str, str], Run] = {}
     with _workers(min(jobs, passes * len(sources))) as workers:
-        clips = list(workers.map(Clip.read, sources, sources.values(), repeat(hints)))
+        # Not `map`: it cancels its tasks on an error, and the executor then trips over them as the workers stop.
+        reading = [workers.submit(Clip.read, name, source, hints) for name, source in sources.items()]
+        clips = [task.result() for task in reading]
         tasks = {
             workers.submit(run_all, clip, entrants[turn::passes]): (clip, entrants[turn::passes])
             for clip in sorted(clips, key=lambda clip: -clip.length)  # so that no core ends alone on a long one
