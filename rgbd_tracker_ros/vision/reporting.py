@@ -1,7 +1,10 @@
 """Turning what a tracker has found into an Estimate."""
 
-from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State
+import numpy as np
+
+from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
 from rgbd_tracker_ros.vision.locator import Locator
+from rgbd_tracker_ros.vision.sampling import sample_depth
 
 _HARDLY_HIDDEN = 0.1  # boxes take in a little of the floor or hand in front of a target that is in full view
 
@@ -18,10 +21,16 @@ def seen(
     return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
 
 
-def unseen(frame: Frame, box: Box, covered: bool) -> Estimate:
-    """Why a target that should be in this box is not: something covers it, it went over the edge, or nobody knows."""
-    if covered:
-        return Estimate(State.OCCLUDED, occluded_fraction=1.0)
+def unseen(frame: Frame, box: Box, front: float) -> Estimate:
+    """Why the target is missing from its last box: something is nearer than `front`, it left, or nobody knows."""
     rows, columns = frame.shape
-    at_edge = min(box.x, box.y, columns - box.x - box.w, rows - box.y - box.h) <= 0
+    at_edge = min(box.x, box.y, columns - box.x - box.w, rows - box.y - box.h) < 1
+    if nearer_share(frame, box, front) > (0.5 if at_edge else _HARDLY_HIDDEN):
+        return Estimate(State.OCCLUDED, occluded_fraction=1.0)
     return Estimate(State.OUT_OF_VIEW if at_edge else State.LOST)
+
+
+def nearer_share(frame: Frame, box: Box, front: float) -> float:
+    """How much of the box is nearer than this depth."""
+    depth = sample_depth(frame, Window.over(box, 16, 16))
+    return int(np.count_nonzero((depth > 0) & (depth < front))) / depth.size

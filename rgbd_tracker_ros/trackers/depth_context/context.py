@@ -22,7 +22,7 @@ class ContextModel:
         self._features = Fourier(ORIENTATIONS, CELLS, CELLS)
         self._response = Fourier(1, CELLS, CELLS)
         self._hamming = taper(np.hamming, CELLS)
-        self._label = label_spectrum(lambda shift: np.exp(-(shift**parameters.beta) / parameters.alpha), CELLS)
+        self._label = label_spectrum(lambda shift: np.exp(-(shift**parameters.beta) / (2 * parameters.alpha)), CELLS)
         self._model = np.zeros_like(self._features.spectra)
 
     def start(self, frame: Frame, target: Placement) -> None:
@@ -49,7 +49,7 @@ class ContextModel:
         cells = self._window(target, CELLS)
         distances = squared_distances(sample_depth(frame, cells), target.depth, cells.step_x, cells.step_y)
         sigma = (target.w + target.h) / 2
-        weigh(self._features.planes, np.exp(distances / -(sigma**2)) * self._hamming)
+        weigh(self._features.planes, np.exp(distances / (-2 * sigma**2)) * self._hamming)
         return self._features.forward()
 
 

@@ -11,7 +11,7 @@ class DepthContextParameters(Parameters):
     alpha: float = parameter(2.25, 0.1, 100.0, "The width of the confidence map's peak")
     beta: float = parameter(1.0, 0.25, 4.0, "The shape of the confidence map's peak: 1 is sharp, 2 a Gaussian")
     learning_rate: float = parameter(0.065, 0.0, 1.0, "The share of the model that each frame replaces")
-    regularisation: float = parameter(1.0, 1e-6, 100.0, "Keeps the model from dividing by nothing")
+    regularisation: float = parameter(0.01, 1e-6, 100.0, "Keeps the model from dividing by nothing")
     growth_tolerance: float = parameter(
         0.028, 0.001, 0.5, "The paper's p: the step in depth that ends the region, as a share of the depth"
     )

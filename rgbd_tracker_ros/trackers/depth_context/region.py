@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
 from rgbd_tracker_ros.vision.kernel import Flags, Grid
+from rgbd_tracker_ros.vision.placement import Placement
 from rgbd_tracker_ros.vision.regions import bounds, grow_region, nearest_cell
-from rgbd_tracker_ros.vision.sampling import NO_READING, OUTSIDE, sample_depth
+from rgbd_tracker_ros.vision.sampling import FARTHEST, NO_READING, OUTSIDE, sample_depth
 
-GRID = 64  # cells each way across a region's limits
+GRID = 32  # cells each way across a region's limits
 _CORE = 15  # cells each way across the middle of a box; odd, so that one lies at its very centre
 _CORE_SIZE = 0.4  # of the box: far enough in from its edges to be all target
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 class Seed(NamedTuple):
@@ -31,12 +34,6 @@ def central_seed(frame: Frame, box: Box) -> Seed:
     return _nearest_seed(depth > 0, depth, window, x, y) or Seed(x, y, missing)
 
 
-def nearer_share(frame: Frame, box: Box, limit: float) -> float:
-    """How much of the box is nearer than this depth."""
-    depth = sample_depth(frame, Window.over(box, _CORE, _CORE))
-    return np.count_nonzero((depth > 0) & (depth < limit)) / depth.size
-
-
 class Region(NamedTuple):
     cells: Grid  # ones on the target
     limits: Box  # what the grid covers
@@ -49,7 +46,7 @@ class Region(NamedTuple):
     def grown(cls, frame: Frame, seed: Seed, limits: Box, tolerance: float) -> Region:
         """Algorithm 1."""
         window = Window.over(limits, GRID, GRID)
-        depth = sample_depth(frame, window)
+        depth = _bridge_holes(sample_depth(frame, window))
         column, row = (min(max(round(index), 0), GRID - 1) for index in _cell_at(window, seed.x, seed.y))
         depth[row, column] = seed.depth  # the cell's own sample may lie just across an edge
         return cls(grow_region(depth, column, row, tolerance), limits)
@@ -70,11 +67,17 @@ class Region(NamedTuple):
         x, y, w, h = self.limits
         return Region(self.cells, Box(x + right, y + down, w, h))
 
-    def reseed(self, frame: Frame, x: float, y: float, reference: float, tolerance: float) -> Seed | None:
+    def reseed(self, frame: Frame, target: Placement, tolerance: float) -> Seed | None:
         """Algorithm 2, lines 4 to 9: the nearest point of this region that is still at the target's depth."""
         depth = sample_depth(frame, self.window)
-        remaining = (self.cells > 0) & (depth > 0) & (np.abs(depth - reference) <= tolerance * reference)
-        return _nearest_seed(remaining, depth, self.window, x, y)
+        remaining = (self.cells > 0) & (depth > 0) & (np.abs(depth - target.depth) <= tolerance * target.depth)
+        return _nearest_seed(remaining, depth, self.window, target.x, target.y)
+
+
+def _bridge_holes(depth: Grid) -> Grid:
+    """A hole takes the nearest depth of the cells around it, so that a crack in the readings does not end a region."""
+    nearest = cv2.erode(np.where(depth > 0, depth, np.float32(FARTHEST)), _AROUND)
+    return np.where((depth == NO_READING) & (nearest < FARTHEST), nearest, depth)
 
 
 def _cell_at(window: Window, x: float, y: float) -> tuple[float, float]:

@@ -8,10 +8,10 @@ from statistics import fmean
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette
 from rgbd_tracker_ros.trackers.depth_context.context import ContextModel
 from rgbd_tracker_ros.trackers.depth_context.parameters import DepthContextParameters
-from rgbd_tracker_ros.trackers.depth_context.region import Region, Seed, central_seed, nearer_share
+from rgbd_tracker_ros.trackers.depth_context.region import Region, Seed, central_seed
 from rgbd_tracker_ros.vision.locator import Locator
 from rgbd_tracker_ros.vision.placement import Placement
-from rgbd_tracker_ros.vision.reporting import seen, unseen
+from rgbd_tracker_ros.vision.reporting import nearer_share, seen, unseen
 from rgbd_tracker_ros.vision.sampling import NO_READING, OUTSIDE
 from rgbd_tracker_ros.vision.timeline import Timeline
 
@@ -38,11 +38,11 @@ class DepthContext:
         found, confidence = self._context.locate(frame, self._target)
         seed, rate = central_seed(frame, found.box()), self._parameters.learning_rate
         if self._is_occluded(seed):
-            substitute = self._reseed(frame, found)
+            substitute = self._region.reseed(frame, self._target, self._parameters.occlusion_tolerance)
             if substitute is None:
-                return unseen(frame, self._target.box(), covered=self._occluded_fraction(frame) > 0.5)
-            rate *= min(math.hypot(substitute.x - found.x, substitute.y - found.y) / math.hypot(found.w, found.h), 1)
+                return unseen(frame, self._target.box(), self._front)
             seed, found = substitute, found.moved_to(substitute.x, substitute.y)
+            rate *= self._suppression(found)
         self._move(frame, found, seed, self._parameters.reach)
         self._context.learn(frame, self._target, rate)
         return self._report(frame, self._region.box, seed, confidence)
@@ -56,14 +56,15 @@ class DepthContext:
 
     def _is_occluded(self, seed: Seed) -> bool:
         """Algorithm 2, line 3. A hole says nothing either way."""
-        if seed.depth == NO_READING or not self._depths:
+        reference = self._target.depth
+        if seed.depth == NO_READING or not reference:
             return seed.depth == OUTSIDE
-        reference = fmean(self._depths)
         return abs(seed.depth - reference) > self._parameters.occlusion_tolerance * reference
 
-    def _reseed(self, frame: Frame, found: Placement) -> Seed | None:
-        reference = self._target.depth
-        return self._region.reseed(frame, found.x, found.y, reference, self._parameters.occlusion_tolerance)
+    def _suppression(self, found: Placement) -> float:
+        """Equation 12."""
+        last = self._target
+        return min(math.hypot(found.x - last.x, found.y - last.y) / math.hypot(last.w, last.h), 1.0)
 
     def _move(self, frame: Frame, found: Placement, seed: Seed, reach: float) -> None:
         """Grow the region from the seed. Without depth there is nothing to grow on, so the last one moves along."""
@@ -75,10 +76,12 @@ class DepthContext:
             self._target = found.at_depth(fmean(self._depths))
             self._region = Region.grown(frame, seed, self._target.box(reach), self._parameters.growth_tolerance)
 
-    def _occluded_fraction(self, frame: Frame) -> float:
-        return nearer_share(frame, self._target.box(), self._target.depth * (1 - self._parameters.occlusion_tolerance))
+    @property
+    def _front(self) -> float:
+        """Anything nearer than this is not the target."""
+        return self._target.depth * (1 - self._parameters.occlusion_tolerance)
 
     def _report(self, frame: Frame, box: Box, seed: Seed, confidence: float) -> Estimate:
         silhouette = Silhouette(self._region.cells, self._region.window, frame.shape)
         locator = None if seed.depth == NO_READING else self._locator
-        return seen(frame, box, silhouette, confidence, self._occluded_fraction(frame), locator)
+        return seen(frame, box, silhouette, confidence, nearer_share(frame, self._target.box(), self._front), locator)
