@@ -230,14 +230,16 @@ def test_oversized_images_are_refused_under_a_memory_cap(tmp_path):
         png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
         (tmp_path / f"{side}.png").write_bytes(bytes(12) + png)
         (tmp_path / f"{side}.rvl").write_bytes(bytes(12) + struct.pack("<II", side, side) + bytes(100))
-    for chunk in (b"IDAT", b"IEND"):  # a small image whose chunk claims gigabytes
+    for chunk in (b"IDAT", b"IEND"):  # a small image whose chunk claims 256 MB
         png = picture(".png", MILLIMETRES)
         place = png.index(chunk) - 4
-        (tmp_path / f"{place}.png").write_bytes(bytes(12) + png[:place] + b"\x70" + png[place + 1 :])
+        (tmp_path / f"{place}.png").write_bytes(bytes(12) + png[:place] + b"\x10" + png[place + 1 :])
     script = """
 import pathlib, resource, sys, types
 from rgbd_tracker_ros.recordings.images import decode_depth
-cap = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 50 * 2**20
+def megabytes(name):
+    return int(pathlib.Path("/proc/self/status").read_text().split(name)[1].split()[0]) // 1024
+before, cap = megabytes("VmHWM:"), (megabytes("VmSize:") + 500) * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in pathlib.Path(sys.argv[1]).iterdir():
     message = types.SimpleNamespace(format="16UC1; compressedDepth " + path.suffix[1:], data=path.read_bytes())
@@ -245,6 +247,7 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
         decode_depth(message, None)
     except ValueError as error:
         print(error)
+assert megabytes("VmHWM:") < before + 50
 """
     run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
-    assert (run.stdout.count("limit"), run.stdout.count("damaged"), run.stderr.count("bad_alloc")) == (6, 2, 0)
+    assert (run.stdout.count("limit"), run.stdout.count("damaged")) == (6, 2)

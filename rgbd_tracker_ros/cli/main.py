@@ -30,17 +30,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(args.run(args))
-    except (ValueError, OSError) as error:
-        print(f"rgbd-tracker: error: {error}", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        print("rgbd-tracker: interrupted; unfinished output was removed", file=sys.stderr)
-        return 128 + signal.SIGINT
-    except Exception:  # Python's own status for this is 1, which from `check` means that the replay differs
-        traceback.print_exc()
-        return os.EX_SOFTWARE
+    except (Exception, KeyboardInterrupt) as error:
+        return _report(error)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _report(error: BaseException) -> int:
+    if _was_interrupted(error):
+        print("rgbd-tracker: interrupted; unfinished output was removed", file=sys.stderr)
+        return 128 + signal.SIGINT
+    if isinstance(error, ValueError | OSError):
+        print(f"rgbd-tracker: error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    traceback.print_exception(error)
+    return os.EX_SOFTWARE  # Python's own status would be 1, which from `check` means that the replay differs
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """An interrupt that lands inside Numba comes out wrapped in a SystemError."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
 
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:

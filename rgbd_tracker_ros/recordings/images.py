@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.recordings.pictures import as_color, as_depth, check_size, decode_picture
+from rgbd_tracker_ros.recordings.pictures import JPEG_START, as_color, as_depth, check_size, decode_picture
 from rgbd_tracker_ros.recordings.rvl import decode_rvl
 
 RawReader = Callable[[Any], NDArray[Any]]  # cv_bridge's `imgmsg_to_cv2`, or rosbags-image's `image_to_cvimage`
@@ -96,7 +96,7 @@ def decode_depth(message: Any, read_raw: RawReader) -> NDArray[Any]:
     data = _bytes_of(message)
     if "compressedDepth" in message.format:
         return _decode_compressed_depth(data, _look_up(name, DEPTH_ENCODINGS, "depth"), message.format)
-    if bytes(data[:2]) == b"\xff\xd8":
+    if bytes(data[:2]) == JPEG_START:
         raise ValueError(
             "depth came through JPEG, which clips it to 8 bits: use the depth topic's compressedDepth transport, "
             "or set the format of its compressed transport to png"

@@ -14,6 +14,7 @@ from PIL import Image
 from rgbd_tracker_ros.core import MAX_SIDE
 
 MAX_PIXELS = 2**25  # 8K video; the largest RGB-D camera has 13 million
+JPEG_START = b"\xff\xd8"
 _FORMATS = ("JPEG", "PNG", "TIFF", "PPM", "BMP")
 
 
@@ -26,15 +27,16 @@ def check_size(columns: int, rows: int) -> None:
 
 def decode_picture(data: NDArray[np.uint8]) -> NDArray[Any]:
     """The pixels as stored: grey, BGR or BGRA, of any bit depth."""
+    stream = BytesIO(file := data.tobytes())
     try:
-        size = Image.open(BytesIO(data.data), formats=_FORMATS).size  # reads the header alone
+        size = Image.open(stream, formats=_FORMATS).size  # reads the header alone
     except Image.DecompressionBombError:
         raise ValueError(f"the image size is over the limit of {MAX_PIXELS} pixels") from None
     except Exception:  # a damaged header can raise nearly anything
         raise ValueError(f"the image is damaged, or is none of {', '.join(_FORMATS)}") from None
     check_size(*size)
     try:
-        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if _png_chunks_fit(data.data) else None
+        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if _is_whole(file, stream.tell()) else None
     except cv2.error:
         image = None
     if image is None:
@@ -42,13 +44,15 @@ def decode_picture(data: NDArray[np.uint8]) -> NDArray[Any]:
     return image
 
 
-def _png_chunks_fit(data: memoryview) -> bool:
-    """OpenCV fills as much memory as a chunk claims, up to 4 GB, before it finds that the data is shorter."""
-    place, kind = 8, b"" if data[:4] == b"\x89PNG" else b"IEND"
-    while kind != b"IEND" and place + 8 <= len(data):
-        length, kind = struct.unpack_from(">I4s", data, place)
-        place += 12 + length
-    return kind == b"IEND" and place <= len(data)
+def _is_whole(file: bytes, header_size: int) -> bool:
+    """OpenCV 4.5 pads a JPEG that ends early, and 4.14 fills as much memory as a PNG's chunk claims, up to 4 GB."""
+    if file.startswith(b"\x89PNG"):
+        place, kind = 8, b""
+        while kind != b"IEND" and place + 8 <= len(file):
+            length, kind = struct.unpack_from(">I4s", file, place)
+            place += 12 + length
+        return kind == b"IEND" and place <= len(file)
+    return not file.startswith(JPEG_START) or file.rfind(b"\xff\xd9", header_size) > 0
 
 
 def as_color(image: NDArray[Any], conversion: int | None = None) -> NDArray[np.uint8]:
@@ -57,6 +61,8 @@ def as_color(image: NDArray[Any], conversion: int | None = None) -> NDArray[np.u
         image = (image >> 8).astype(np.uint8)
     if image.dtype != np.uint8:
         raise ValueError(f"the colour image holds {image.dtype}; are colour and depth swapped?")
+    if image.shape[2:] == (2,) and image.shape[1] % 2:  # OpenCV 4.5 would read past the end
+        raise ValueError(f"a width of {image.shape[1]} does not fit a YUV encoding, whose pixels come in pairs")
     if conversion is None and image.shape[2:] == (4,):
         conversion = cv2.COLOR_BGRA2BGR
     try:
