@@ -49,6 +49,12 @@ class Box(NamedTuple):
         right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
         return Box(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
+    def union(self, other: Box) -> Box:
+        """The smallest box around both."""
+        left, top = min(self.x, other.x), min(self.y, other.y)
+        right, bottom = max(self.x + self.w, other.x + other.w), max(self.y + self.h, other.y + other.h)
+        return Box(left, top, right - left, bottom - top)
+
     def clipped(self, shape: tuple[int, int]) -> Box | None:
         """The part inside an image of this (rows, columns) shape, if any."""
         return self.intersection(Box(0.0, 0.0, float(shape[1]), float(shape[0])))

@@ -35,3 +35,9 @@ class Window(NamedTuple):
         """Where the centre of a cell lies."""
         a, b, c, d, e, f = self.affine
         return a * column + b * row + c, d * column + e * row + f
+
+    def to_cells(self, x: float, y: float) -> tuple[float, float]:
+        """The column and row at a point of the image: the inverse of `to_image`."""
+        a, b, c, d, e, f = self.affine
+        x, y, determinant = x - c, y - f, a * e - b * d
+        return (e * x - b * y) / determinant, (a * y - d * x) / determinant

@@ -34,18 +34,23 @@ Spectrum = Annotated[NDArray[np.complex64], types.complex64[:, ::1]]
 Spectra = Annotated[NDArray[np.complex64], types.complex64[:, :, ::1]]
 Affine = Annotated[tuple[float, float, float, float, float, float], types.UniTuple(types.float64, 6)]
 
+f32 = np.float32  # in a kernel, a bare literal would make the arithmetic double precision, and half as fast
+
 _SCALARS = {bool: (types.boolean,), int: (types.int64,), float: (types.float64,)}
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}  # all that leaves NaN and infinity their meaning
 
 
 @cache
-def _say_compiling() -> None:
-    logging.getLogger("rgbd_tracker").warning("Compiling the tracker's kernels; later starts will reuse them.")
+def _say_once(message: str) -> None:
+    logging.getLogger("rgbd_tracker").warning(message)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
+    def __init__(self, message: str) -> None:
+        self._message = message
+
     def on_start(self, _: event.Event) -> None:
-        _say_compiling()
+        _say_once(self._message)
 
     def on_end(self, _: event.Event) -> None:
         pass
@@ -53,8 +58,16 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile now, or load from the cache on disk. Arguments of any other type raise a TypeError."""
+    compiled: Any = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy")
+    try:
+        compiled.enable_caching()
+        outlook = "later starts will reuse them"
+    except RuntimeError:  # neither the install nor the user's cache folder can be written
+        outlook = "to keep them for later starts, set NUMBA_CACHE_DIR to a writable folder"
     hints = get_type_hints(function, include_extras=True)
     choices = [_SCALARS.get(hint) or hint.__metadata__ for name, hint in hints.items() if name != "return"]
-    compile_for = numba.njit(list(product(*choices)), cache=True, fastmath=_FAST_MATH, error_model="numpy")
-    with event.install_listener("numba:compile", _Announcer()):
-        return cast(Function, compile_for(function))
+    with event.install_listener("numba:compile", _Announcer(f"Compiling the tracker's kernels; {outlook}.")):
+        for signature in product(*choices):
+            compiled.compile(signature)
+    compiled.disable_compile()
+    return cast(Function, compiled)

@@ -7,4 +7,7 @@ from rgbd_tracker_ros.core import Parameters, parameter
 
 @dataclass(frozen=True)
 class FusionParameters(Parameters):
-    learning_rate: float = parameter(0.02, 0.0, 1.0, "The share of the model that each frame replaces")
+    memory: float = parameter(0.7, 0.05, 60.0, "How long the target's changing look is remembered", "s")
+    agility: float = parameter(0.3, 0.01, 10.0, "How fast the target may stray from its predicted course", "m/s")
+    min_confidence: float = parameter(0.5, 0.01, 0.99, "Below this, the target is reported as not seen")
+    lost_after: float = parameter(3.0, 0.0, 3600.0, "How long unseen before the state is `lost`", "s")

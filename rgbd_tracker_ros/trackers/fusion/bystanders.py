@@ -1,0 +1,116 @@
+"""What cannot be the target, because it was in sight while the target was seen elsewhere, and has been since."""
+
+import math
+
+import numpy as np
+
+from rgbd_tracker_ros.core import Box, Silhouette
+from rgbd_tracker_ros.trackers.fusion.body import Body
+from rgbd_tracker_ros.trackers.fusion.grids import regridded
+from rgbd_tracker_ros.trackers.fusion.patch import Patch
+from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
+
+MEMORY = 20.0  # seconds
+TONE_TOLERANCE = 0.12
+ZTOL = 0.03
+CLEAR = 1.0
+
+
+class Bystanders:
+    """A label from 0 to 1 on each cell of the coarse picture, handed on from frame to frame."""
+
+    def __init__(self, picture: Patch) -> None:
+        self._picture, self.labels = picture, np.zeros_like(picture.depth)
+
+    def advance(self, picture: Patch, right: int, down: int, period: float) -> None:
+        old, reach, tolerance = self._picture, 2 if period < 0.15 else 3, ZTOL + 0.1 * min(period, 0.5)
+        labels = _inherit(
+            old.tones, old.depth, self.labels, picture.tones, picture.depth, right, down, reach, tolerance
+        )
+        self._picture, self.labels = picture, np.maximum(labels * math.exp(-period / MEMORY), 1e-6)
+
+    def within(self, patch: Patch) -> Grid:
+        window = self._picture.window
+        return _transfer(
+            self.labels, self._picture.depth, patch.depth, patch.window.affine, window.step_x, window.step_y
+        )
+
+    def mark(self, silhouette: Silhouette, box: Box, body: Body, holes: bool, rate: float) -> None:
+        """All but the mask is a bystander, save for what is in the target's box and at its depth, which may be either."""
+        window = self._picture.window
+        left, top = box.x / window.step_x - 1, box.y / window.step_y - 1
+        right, bottom = (box.x + box.w) / window.step_x, (box.y + box.h) / window.step_y
+        mask, reach = regridded(silhouette.cells, silhouette.window, window), 1.3 * body.thickness + abs(body.lean) / 2
+        _mark(self.labels, self._picture.depth, mask, left, top, right, bottom, body.z, reach, holes, rate)
+
+
+@kernel
+def _inherit(
+    old_tones: Stack,
+    old_depth: Grid,
+    old: Grid,
+    tones: Stack,
+    depth: Grid,
+    right: int,
+    down: int,
+    reach: int,
+    tolerance: float,
+) -> Grid:
+    """Each cell takes the label of the most similar cell near it in the last picture. One like none is new, and gets 0."""
+    size, columns = depth.size, depth.shape[1]
+    least, labels = np.ones(size, f32), np.zeros(size, f32)
+    strictness = f32(1) / (f32(tolerance) * depth.ravel() + f32(1e-3))
+    for y in range(-reach, reach + 1):
+        for x in range(-reach, reach + 1):
+            shift, remoteness = (down + y) * columns + right + x, f32(0.3 * (x * x + y * y) / reach**2)
+            new, was = max(shift, 0), max(-shift, 0)
+            l0, a0, b0 = old_tones[0].ravel()[was:], old_tones[1].ravel()[was:], old_tones[2].ravel()[was:]
+            l1, a1, b1 = tones[0].ravel()[new:], tones[1].ravel()[new:], tones[2].ravel()[new:]
+            z0, z1, strict = old_depth.ravel()[was:], depth.ravel()[new:], strictness[new:]
+            source, best, target = old.ravel()[was:], least[new:], labels[new:]
+            for i in range(size - abs(shift)):
+                tone = (l1[i] - l0[i]) ** 2 + f32(0.15) * ((a1[i] - a0[i]) ** 2 + (b1[i] - b0[i]) ** 2)
+                cost = remoteness + ((z1[i] - z0[i]) * strict[i]) ** 2 + tone * f32(1 / TONE_TOLERANCE**2)
+                offered, kept = source[i], target[i]
+                target[i] = offered if cost < best[i] else kept
+                best[i] = min(cost, best[i])
+    return labels.reshape(depth.shape)
+
+
+@kernel
+def _transfer(labels: Grid, coarse: Grid, depth: Grid, affine: Affine, step_x: float, step_y: float) -> Grid:
+    """The labels on a finer grid. A coarse cell speaks only for what is at its own depth."""
+    a, b, c = f32(affine[0] / step_x), f32(affine[1] / step_x), f32(affine[2] / step_x)
+    d, e, f = f32(affine[3] / step_y), f32(affine[4] / step_y), f32(affine[5] / step_y)
+    cells, last_row, last_column = np.empty_like(depth), f32(labels.shape[0] - 1), f32(labels.shape[1] - 1)
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            x = np.uint32(min(max(a * f32(column) + b * f32(row) + c, f32(0)), last_column))
+            y = np.uint32(min(max(d * f32(column) + e * f32(row) + f, f32(0)), last_row))
+            cells[row, column] = labels[y, x] * f32(
+                abs(coarse[y, x] - depth[row, column]) <= f32(0.05) * depth[row, column]
+            )
+    return cells
+
+
+@kernel
+def _mark(
+    labels: Grid,
+    depth: Grid,
+    mask: Grid,
+    left: float,
+    top: float,
+    right: float,
+    bottom: float,
+    z: float,
+    reach: float,
+    holes: bool,
+    rate: float,
+) -> None:
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            level = abs(depth[row, column] - z) < reach if depth[row, column] > 0 else holes
+            if mask[row, column] > 0.3:
+                labels[row, column] -= CLEAR * rate * labels[row, column]
+            elif not (level and top <= row <= bottom and left <= column <= right):
+                labels[row, column] += rate * (1 - labels[row, column])

@@ -1,0 +1,57 @@
+"""What the correlation filter sees: edges, tones, colour odds and depth, blank wherever the target is covered."""
+
+import numpy as np
+
+from rgbd_tracker_ros.trackers.fusion.body import CELLS
+from rgbd_tracker_ros.trackers.fusion.grids import halve, weighted_mean
+from rgbd_tracker_ros.trackers.fusion.layers import BEHIND, COVERED, HOLE, LEVEL
+from rgbd_tracker_ros.vision.kernel import Grid, Stack, f32, kernel
+
+SIDE = CELLS // 2
+TEXTURE = 7  # four edge directions and three tones; the colour odds and the depth layer follow
+CHANNELS = TEXTURE + 2
+EDGE, LUMA, CHROMA, ODDS, DEPTH = 1.0, 1.0, 0.7, 0.7, 1.0
+
+
+@kernel
+def _edges(luma: Grid) -> Stack:
+    """Strength in four directions. Which side is brighter does not count, and strong edges saturate."""
+    edges = np.zeros((4, CELLS, CELLS), f32)
+    for row in range(1, CELLS - 1):
+        above, here, below = luma[row - 1], luma[row], luma[row + 1]
+        for column in range(CELLS - 2):
+            across, down = here[column + 2] - here[column], below[column + 1] - above[column + 1]
+            length = np.sqrt(across * across + down * down)
+            scale = f32(1) / ((length + f32(0.08)) * length + f32(1e-9))
+            upright, slanted = (across * across - down * down) * scale, f32(2) * across * down * scale
+            edges[0, row, column + 1], edges[1, row, column + 1] = max(upright, f32(0)), max(-upright, f32(0))
+            edges[2, row, column + 1], edges[3, row, column + 1] = max(slanted, f32(0)), max(-slanted, f32(0))
+    return edges
+
+
+@kernel
+def _centre(plane: Grid, weights: Grid, gain: float, out: Grid) -> None:
+    mean = f32(weighted_mean(plane, weights))
+    for row in range(SIDE):
+        for column in range(SIDE):
+            out[row, column] = f32(gain) * weights[row, column] * (plane[row, column] - mean)
+
+
+@kernel
+def features_of(tones: Stack, odds: Grid, layers: Stack) -> Stack:
+    features, edges = np.empty((CHANNELS, SIDE, SIDE), f32), _edges(tones[0])
+    seen = f32(1) - halve(layers[COVERED])
+    measured = np.maximum(seen - halve(layers[HOLE]), f32(0))
+    for direction in range(4):
+        _centre(halve(edges[direction]), seen, EDGE, features[direction])
+    for tone in range(3):
+        _centre(halve(tones[tone]), seen, CHROMA if tone else LUMA, features[4 + tone])
+    chance = np.empty_like(odds)
+    for row in range(CELLS):
+        for column in range(CELLS):
+            chance[row, column] = (
+                (f32(1) - layers[BEHIND, row, column]) * odds[row, column] / (f32(1) + odds[row, column])
+            )
+    _centre(halve(chance), seen, ODDS, features[TEXTURE])
+    _centre(halve(layers[LEVEL]) / (measured + f32(1e-3)), measured, DEPTH, features[TEXTURE + 1])
+    return features

@@ -1,0 +1,107 @@
+"""The camera's own turning, from how the distant part of the picture moves."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_tracker_ros.trackers.fusion.grids import blur
+from rgbd_tracker_ros.trackers.fusion.patch import Patch
+from rgbd_tracker_ros.vision.kernel import Grid, f32, kernel
+
+REACH = 5  # cells a frame
+AGREE = 0.2
+
+
+class Turn(NamedTuple):
+    """How still things moved in the picture."""
+
+    x: float = 0.0  # pixels
+    y: float = 0.0
+    roll: float = 0.0  # radians about the centre
+    centre: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def between(cls, before: Patch, after: Patch) -> Turn:
+        """No turn at all, when too little of the picture agrees on one."""
+        old, new, window = blur(before.tones[0]), blur(after.tones[0]), after.window
+        weights = _remoteness(before.depth, after.depth)
+        shift = _best_shift(old, new, weights)
+        right, down, roll, agreement = _refine(old, new, weights, *shift, window.step_y / window.step_x)
+        if not (agreement > AGREE and max(abs(right), abs(down)) < 2 * REACH and abs(roll) < 0.3):
+            return cls()
+        return cls(right * window.step_x, down * window.step_y, roll, (window.x, window.y))
+
+    def carry(self, x: float, y: float) -> tuple[float, float]:
+        """Where a still thing went."""
+        cos, sin = math.cos(self.roll), math.sin(self.roll)
+        x, y = x - self.centre[0], y - self.centre[1]
+        return self.centre[0] + self.x + cos * x - sin * y, self.centre[1] + self.y + sin * x + cos * y
+
+
+@kernel
+def _remoteness(before: Grid, after: Grid) -> Grid:
+    """Far things are the likeliest to be still, and a moving camera shifts them least."""
+    weights = np.empty_like(after)
+    for row in range(after.shape[0]):
+        for column in range(after.shape[1]):
+            z = min(before[row, column], after[row, column], f32(3))
+            weights[row, column] = z * z if z > 0 else f32(1)
+    return weights
+
+
+@kernel
+def _best_shift(old: Grid, new: Grid, weights: Grid) -> tuple[float, float]:
+    """In whole cells. Each cell's complaint is capped, so that things that move cannot outvote the rest."""
+    rows, columns = new.shape
+    start, stop = REACH * (columns + 1), (rows - REACH) * columns - REACH
+    now, weight = new.ravel()[start:stop], weights.ravel()[start:stop]
+    least, right, down = np.inf, 0, 0
+    for y in range(-REACH, REACH + 1):
+        for x in range(-REACH, REACH + 1):
+            was, cost = old.ravel()[start - y * columns - x :], f32(1e-3)
+            for i in range(len(now)):
+                cost += weight[i] * min(abs(now[i] - was[i]), f32(0.1))
+            if cost * (1 + 0.01 * (abs(x) + abs(y))) < least:
+                least, right, down = cost * (1 + 0.01 * (abs(x) + abs(y))), x, y
+    return float(right), float(down)
+
+
+@kernel
+def _refine(
+    old: Grid, new: Grid, weights: Grid, right: float, down: float, aspect: float
+) -> tuple[float, float, float, float]:
+    """Gauss-Newton on shift, roll and brightness, ever deafer to cells that disagree. Last, the share that agrees."""
+    rows, columns = new.shape
+    roll = lighter = agree = total = 0.0
+    for tolerance in (0.04, 0.02, 0.01):
+        xx, yy, rr = 0.01, 0.01, 2.0  # a blank picture moves nowhere
+        xy = xr = yr = xe = ye = re = mean = 0.0
+        agree = total = 1e-9
+        for row in range(1, rows - 1):
+            for column in range(1 + row % 3, columns - 1, 3):
+                u, v = (column - (columns - 1) / 2) / aspect, (row - (rows - 1) / 2) * aspect
+                x, y = column - right + roll * v, row - down - roll * u
+                if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
+                    continue
+                i, j = int(y), int(x)
+                upper = old[i, j] + (x - j) * (old[i, j + 1] - old[i, j])
+                lower = old[i + 1, j] + (x - j) * (old[i + 1, j + 1] - old[i + 1, j])
+                error = upper + (y - i) * (lower - upper) + lighter - new[row, column]
+                gx = (new[row, column + 1] - new[row, column - 1]) / 2
+                gy = (new[row + 1, column] - new[row - 1, column]) / 2
+                gr, w = gy * u - gx * v, weights[row, column] / (1 + (error / tolerance) ** 2) ** 2
+                xx, xy, xr = xx + w * gx * gx, xy + w * gx * gy, xr + w * gx * gr
+                yy, yr, rr = yy + w * gy * gy, yr + w * gy * gr, rr + w * gr * gr
+                xe, ye, re = xe + w * gx * error, ye + w * gy * error, re + w * gr * error
+                mean, agree, total = mean + w * error, agree + w, total + weights[row, column]
+        a, b, c = yy * rr - yr * yr, xr * yr - xy * rr, xy * yr - xr * yy  # by cofactors: Numba's solver needs SciPy
+        d, e, f = xx * rr - xr * xr, xy * xr - xx * yr, xx * yy - xy * xy
+        determinant = xx * a + xy * b + xr * c
+        right += (a * xe + b * ye + c * re) / determinant
+        down += (b * xe + d * ye + e * re) / determinant
+        roll += (c * xe + e * ye + f * re) / determinant
+        lighter -= mean / agree
+    return right, down, roll, agree / total
