@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rgbd_tracker_ros.core import Frame, Window
-from rgbd_tracker_ros.vision.kernel import Affine, ColorImage, DepthImage, Grid, Stack, kernel
+from rgbd_tracker_ros.core import MAX_SIDE, Frame, Window
+from rgbd_tracker_ros.vision.kernel import Affine, ColorImage, DepthImage, Grid, Stack, f32, kernel
 
 NO_READING = 0.0
 OUTSIDE = -1.0  # the depth of a cell beyond the image's edge
@@ -24,41 +24,61 @@ def sample_depth(frame: Frame, window: Window) -> Grid:
 
 @kernel
 def _interpolate(image: ColorImage, affine: Affine, rows: int, columns: int) -> Stack:
+    """A row at a time, in three loops, so that all but the reading of pixels runs on vectors."""
     a, b, c, d, e, f = affine
-    last_row, last_column = image.shape[0] - 1, image.shape[1] - 1
+    last_row, last_column = np.int32(image.shape[0] - 1), np.int32(image.shape[1] - 1)
     # In a large cell the four pixels that are mixed lie half a cell apart, which tames aliasing at no cost.
-    reach_x, reach_y = max(int(np.hypot(a, d) / 2 + 0.5), 1), max(int(np.hypot(b, e) / 2 + 0.5), 1)
-    c, f = c - reach_x / 2, f - reach_y / 2
-    planes = np.empty((3, rows, columns), np.float32)
-    channel_step = np.uint64(image.shape[2] >= 3)  # grey fills all three planes
+    reach_x = np.int32(min(max(np.hypot(a, d) / 2 + 0.5, 1), MAX_SIDE))
+    reach_y = np.int32(min(max(np.hypot(b, e) / 2 + 0.5, 1), MAX_SIDE))
+    green, red = (1, 2) if image.shape[2] >= 3 else (0, 0)  # grey fills all three planes
+    planes = np.empty((3, rows, columns), f32)
+    places = np.empty((4, columns), np.uint32)  # unsigned, which spares Numba its check for negative indices
+    shares, taps = np.empty((2, columns), f32), np.empty((4, columns), np.int32)
+    # A new frame is not in the cache. Touching each line first lets the processor wait for many at once.
+    for row in range(rows):
+        for column in range(0, columns, max(int(20 / (abs(a) + 0.1)), 1)):
+            j = np.uint32(min(max(a * column + b * row + c - reach_x / 2, 0.0), last_column))
+            y = np.int32(min(max(d * column + e * row + f - reach_y / 2, 0.0), last_row))
+            taps[0, column] = image[np.uint32(y), j, 0] + image[np.uint32(min(y + reach_y, last_row)), j, 0]
     for row in range(rows):
         for column in range(columns):
-            x = min(max(a * column + b * row + c, 0.0), last_column)
-            y = min(max(d * column + e * row + f, 0.0), last_row)
-            # Unsigned indices spare Numba its check for negative ones.
-            left, top = np.uint64(x), np.uint64(y)
-            right, bottom = np.uint64(min(int(x) + reach_x, last_column)), np.uint64(min(int(y) + reach_y, last_row))
-            across = np.float32((x - int(x) + (reach_x - 1) / 2) / reach_x)
-            down = np.float32((y - int(y) + (reach_y - 1) / 2) / reach_y)
-            for plane in range(3):
-                channel = np.uint64(plane) * channel_step
-                upper, lower = np.float32(image[top, left, channel]), np.float32(image[bottom, left, channel])
-                upper += across * (np.float32(image[top, right, channel]) - upper)
-                lower += across * (np.float32(image[bottom, right, channel]) - lower)
-                planes[plane, row, column] = upper + down * (lower - upper)
+            x = min(max(a * column + b * row + c - reach_x / 2, 0.0), last_column)
+            y = min(max(d * column + e * row + f - reach_y / 2, 0.0), last_row)
+            left, top = np.int32(x), np.int32(y)
+            places[0, column], places[1, column] = left, min(np.int32(left + reach_x), last_column)
+            places[2, column], places[3, column] = top, min(np.int32(top + reach_y), last_row)
+            shares[0, column] = (x - left + (reach_x - 1) / 2) / reach_x
+            shares[1, column] = (y - top + (reach_y - 1) / 2) / reach_y
+        for column in range(columns):
+            for tap in range(4):
+                i, j = places[2 + tap // 2, column], places[tap % 2, column]
+                taps[tap, column] = (
+                    image[i, j, 0] | image[i, j, np.uint32(green)] << 8 | image[i, j, np.uint32(red)] << 16
+                )
+        for plane in range(3):
+            for column in range(columns):
+                upper, lower = f32(taps[0, column] >> 8 * plane & 255), f32(taps[2, column] >> 8 * plane & 255)
+                upper += shares[0, column] * (f32(taps[1, column] >> 8 * plane & 255) - upper)
+                lower += shares[0, column] * (f32(taps[3, column] >> 8 * plane & 255) - lower)
+                planes[plane, row, column] = upper + shares[1, column] * (lower - upper)
     return planes
 
 
 @kernel
 def _pick(image: DepthImage, unit: float, affine: Affine, rows: int, columns: int) -> Grid:
     a, b, c, d, e, f = affine
-    depth = np.empty((rows, columns), np.float32)
+    height, width = image.shape
+    depth, places = np.empty((rows, columns), f32), np.empty((3, columns), np.uint32)
     for row in range(rows):
         for column in range(columns):
             x, y = a * column + b * row + c, d * column + e * row + f
-            if 0 <= x < image.shape[1] and 0 <= y < image.shape[0]:
-                metres = image[np.uint64(y), np.uint64(x)] * unit
-                depth[row, column] = metres if NEAREST <= metres <= FARTHEST else NO_READING
-            else:
-                depth[row, column] = OUTSIDE
+            inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+            places[0, column], places[1, column] = np.int32(x if inside else 0.0), np.int32(y if inside else 0.0)
+            places[2, column] = inside
+        for column in range(columns):
+            depth[row, column] = image[places[1, column], places[0, column]] * unit
+        for column in range(columns):
+            metres = depth[row, column]
+            reading = metres if (metres >= f32(NEAREST)) & (metres <= f32(FARTHEST)) else f32(NO_READING)
+            depth[row, column] = reading if places[2, column] else f32(OUTSIDE)
     return depth
