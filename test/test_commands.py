@@ -3,12 +3,14 @@
 import csv
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 from xml.etree import ElementTree
 
 import cv2
@@ -298,3 +300,15 @@ def test_help_loads_nothing_slow(command):
     )
     assert "SOURCE" in process.stdout
     assert not re.search(r"\| +(numba|pyfftw|rosbags|av|PIL|tqdm|rclpy)$", process.stderr, re.MULTILINE)
+
+
+@pytest.mark.skipif(not shutil.which("rgbd-tracker"), reason="needs the command on the path")
+def test_the_manuals_pytest_recipe(bag, stored, tmp_path):
+    manual = (Path(__file__).parents[1] / "docs" / "replay-testing.md").read_text("utf-8")
+    (tmp_path / "test_replay.py").write_text(re.search(r"```python\n(import subprocess.*?)```", manual, re.DOTALL)[1])
+    for name, result in (("same", stored), ("changed", edited(stored, 5, x=9))):
+        shutil.copytree(bag, tmp_path / "bags" / name)
+        (tmp_path / "bags" / f"{name}.csv").write_text(result)
+    printed = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "1 failed, 1 passed" in printed
+    assert "frame 5: primary has the box" in printed

@@ -26,6 +26,14 @@ def test_plain_folders_play_in_natural_order(tmp_path):
     assert [(frame.stamp, frame.intrinsics.fx) for frame in recording][:2] == [(0, 100), (0.1, 100)]
 
 
+def test_decoding_ahead_keeps_the_order_and_the_place_of_an_error(tmp_path):
+    (write_pictures(tmp_path) / "color/9.png").write_bytes(b"")
+    captures = open_recording(tmp_path).captures(threads=3)
+    assert_same_pixels([next(captures).frame for _ in range(8)], range(8))
+    with pytest.raises(ValueError, match=r"color/9\.png"):
+        next(captures)
+
+
 def test_a_missing_or_damaged_picture_is_named(tmp_path):
     write_pictures(tmp_path)
     (tmp_path / "depth/3.png").write_bytes(b"")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -39,5 +40,6 @@ def with_start(settings: Settings, recording: Recording) -> Settings:
 
 def with_progress(recording: Recording) -> Iterator[Capture]:
     """The bar shows only on a terminal."""
+    captures = recording.captures(threads=min(os.cpu_count() or 1, 4))
     with logging_redirect_tqdm():
-        yield from tqdm(recording.captures(), total=recording.length, unit="frame", disable=None, leave=False)
+        yield from tqdm(captures, total=recording.length, unit="frame", disable=None, leave=False)

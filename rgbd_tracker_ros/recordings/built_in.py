@@ -15,7 +15,7 @@ class BuiltIn(Recording):
     def __init__(self, scene: Scene, name: str) -> None:
         self._scene, self.name, self.length = scene, name, len(scene)
 
-    def captures(self) -> Iterator[Capture]:
+    def captures(self, threads: int = 0) -> Iterator[Capture]:
         for shot in self._scene:
             stamp = round((shot.frame.stamp or 0) * 10**9)
             yield Capture(Frame(shot.frame.color, shot.frame.depth, seconds(stamp), shot.frame.intrinsics), stamp)

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from rgbd_tracker_ros.core import Box, Intrinsics
 from rgbd_tracker_ros.recordings.alignment import Calibration, make_frame, seconds
 from rgbd_tracker_ros.recordings.pairing import Pairer
 from rgbd_tracker_ros.recordings.pictures import as_color, as_depth, decode_picture
-from rgbd_tracker_ros.recordings.recording import USUAL_RATE, Capture, Hints, Recording, listing
+from rgbd_tracker_ros.recordings.recording import USUAL_RATE, Capture, Hints, Recording, listing, started_ahead
 from rgbd_tracker_ros.recordings.text import Row, Table, looks_numeric, read_lines
 from rgbd_tracker_ros.recordings.truth import read_start, read_truth
 
@@ -58,19 +58,9 @@ class Folder(Recording):
         intrinsics = hints.intrinsics or self._layout.intrinsics
         self._calibration = intrinsics and Calibration(intrinsics, 0, 0)
 
-    def captures(self) -> Iterator[Capture]:
-        for stamp, color_name, depth_name in self._layout.pairs:
-            culprit = self._path / color_name
-            try:
-                color = as_color(decode_picture(np.fromfile(culprit, np.uint8)))
-                culprit = self._path / depth_name
-                depth = as_depth(decode_picture(np.fromfile(culprit, np.uint8)))
-                if self._layout.to_depth and depth.dtype == np.uint16:
-                    depth = self._layout.to_depth(depth)
-                frame = make_frame(color, depth, seconds(stamp), self._calibration)
-            except ValueError as error:
-                raise ValueError(f"{culprit}: {error}") from None
-            yield Capture(frame, stamp)
+    def captures(self, threads: int = 0) -> Iterator[Capture]:
+        decodings = (partial(self._capture, pair) for pair in self._layout.pairs)
+        return (decode() for decode in started_ahead(decodings, threads))
 
     @cached_property
     def truth(self) -> list[Box | None] | None:
@@ -81,6 +71,18 @@ class Folder(Recording):
     def start(self) -> Box | None:
         labels = _find(self._entries, ("init.txt", *self._layout.labels))
         return labels and read_start(labels, self._layout.numbered_labels)
+
+    def _capture(self, pair: _Pair) -> Capture:
+        culprit = self._path / pair.color
+        try:
+            color = as_color(decode_picture(np.fromfile(culprit, np.uint8)))
+            culprit = self._path / pair.depth
+            depth = as_depth(decode_picture(np.fromfile(culprit, np.uint8)))
+            if self._layout.to_depth and depth.dtype == np.uint16:
+                depth = self._layout.to_depth(depth)
+            return Capture(make_frame(color, depth, seconds(pair.stamp), self._calibration), pair.stamp)
+        except ValueError as error:
+            raise ValueError(f"{culprit}: {error}") from None
 
 
 def _find(entries: Entries, names: tuple[str, ...]) -> Path | None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
@@ -42,6 +44,9 @@ class Capture(NamedTuple):
     frame_id: str = OPTICAL_FRAME
 
 
+Decoding = Callable[[], Capture]
+
+
 class Recording(ABC):
     """Iterating streams the Frames, from the first, as often as is wanted."""
 
@@ -49,7 +54,8 @@ class Recording(ABC):
     length: int | None  # a bag's is the most that it can give, since some images may find no partner
 
     @abstractmethod
-    def captures(self) -> Iterator[Capture]: ...
+    def captures(self, threads: int = 0) -> Iterator[Capture]:
+        """`threads` decode compressed pictures ahead of the caller; the frames are the same with any number."""
 
     def __iter__(self) -> Iterator[Frame]:
         return (capture.frame for capture in self.captures())
@@ -70,6 +76,20 @@ class Recording(ABC):
         stamps = (capture.stamp for capture in islice(self.captures(), 10))
         periods = [later - earlier for earlier, later in pairwise(stamps) if later - earlier >= 10**6]
         return max(10**9 / median_low(periods), 0.01) if periods else USUAL_RATE
+
+
+def started_ahead(decodings: Iterable[Decoding], threads: int) -> Iterator[Decoding]:
+    """The same decodings in the same order, each already under way."""
+    if not threads:
+        yield from decodings
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        under_way: deque[Decoding] = deque()
+        for decoding in decodings:
+            under_way.append(pool.submit(decoding).result)
+            if len(under_way) > threads:
+                yield under_way.popleft()
+        yield from under_way
 
 
 def natural_order(path: Path) -> list[str | int]:

@@ -26,6 +26,7 @@ from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS, typestore
 from rgbd_tracker_ros.ros.wiring import ros_messages
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 from tools.benchmark.node_clips import TRANSPORTS, film
+from tools.benchmark.tables import row, table
 
 RATE = 30
 COMMAND = [sys.executable, "-m", "rgbd_tracker_ros.cli"]
@@ -46,17 +47,17 @@ class Bag(NamedTuple):
 
 
 def overhead(options: argparse.Namespace) -> None:
-    _table("`track` on a raw 640x480 bag", "Storage", "`track`, ms", "Times real time", "Plain loop, ms", "Ratio")
+    table("`track` on a raw 640x480 bag", "Storage", "`track`, ms", "Times real time", "Plain loop, ms", "Ratio")
     for storage in StoragePlugin:
         with _bag(options.frames, storage=storage) as bag:
             rounds = [(_track(bag, options.tracker), _plain_loop(bag, options.tracker)) for _ in range(5)]
         ours, plain = (median(times) for times in zip(*rounds, strict=True))
-        _row(storage.name, f"{ours:.2f}", f"{1000 / RATE / ours:.1f}", f"{plain:.2f}", f"{ours / plain:.2f}")
+        row(storage.name, f"{ours:.2f}", f"{1000 / RATE / ours:.1f}", f"{plain:.2f}", f"{ours / plain:.2f}")
     print("\nThe plain loop reads with rosbags, decodes with rosbags-image and calls the tracker, and does no more.")
 
 
 def length(options: argparse.Namespace) -> None:
-    _table(
+    table(
         "The whole process, by length", "Frames", "Seconds", "After start-up, ms a frame", "Times real time", "Peak MB"
     )
     start_up = 0.0
@@ -67,22 +68,22 @@ def length(options: argparse.Namespace) -> None:
         seconds, kilobytes = runs[1]
         start_up = start_up or seconds
         each = f"{1000 * (seconds - start_up) / (frames - 1):.2f}" if frames > 1 else ""
-        _row(frames, f"{seconds:.2f}", each, f"{frames / RATE / seconds:.1f}", f"{int(kilobytes) / 1024:.0f}")
+        row(frames, f"{seconds:.2f}", each, f"{frames / RATE / seconds:.1f}", f"{int(kilobytes) / 1024:.0f}")
 
 
 def help_(_: argparse.Namespace) -> None:
-    _table("Help", "Command", "Seconds")
+    table("Help", "Command", "Seconds")
     for words in (["--help"], ["track", "--help"], ["evaluate", "--help"]):
-        _row(f"`{' '.join(words)}`", f"{median(_process([*COMMAND, *words])[0] for _ in range(5)):.2f}")
+        row(f"`{' '.join(words)}`", f"{median(_process([*COMMAND, *words])[0] for _ in range(5)):.2f}")
 
 
 def variants(options: argparse.Namespace) -> None:
     def show(name: str, milliseconds: float) -> None:
-        _row(name, f"{milliseconds:.2f}", f"{1000 / RATE / milliseconds:.1f}")
+        row(name, f"{milliseconds:.2f}", f"{1000 / RATE / milliseconds:.1f}")
 
     tracker, frames = options.tracker, options.variant_frames
     everything = ["--out={}/a.csv", "--masks={}/masks", "--video={}/a.mp4"]
-    _table(
+    table(
         "One thing changed at a time, from a raw 640x480 bag and a box to CSV", "Case", "ms a frame", "Times real time"
     )
     with _bag(frames) as bag:
@@ -170,16 +171,6 @@ def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def _listed(numbers: Sequence[float]) -> str:
     return ",".join(map(str, numbers))
-
-
-def _table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    _row(*columns)
-    _row("---", *["---:"] * (len(columns) - 1))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

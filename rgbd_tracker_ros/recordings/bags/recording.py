@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
 from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
 from rgbd_tracker_ros.recordings.images import decode_color, decode_depth
 from rgbd_tracker_ros.recordings.pairing import Pairer
-from rgbd_tracker_ros.recordings.recording import Capture, Hints, Recording
+from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Hints, Recording, started_ahead
 
 PATIENCE = 10  # bad messages before the first frame, after which the fault is taken for the whole bag's
+_Calibrations = dict[str | None, Calibration | None]  # by topic
 _log = logging.getLogger("rgbd_tracker")
 
 
@@ -27,28 +29,19 @@ class Bag(Recording):
         self._paths, counts = bag_files(path)
         self._file: BagFile | None = None
         file, self._infos = self._find_topics()
+        self._compressed = any("Compressed" in file.topics[topic].type for topic in self.topics[:2] if topic)
         if len(self._paths) == 1:
             counts = {name: topic.messages for name, topic in file.topics.items()}
         self.length = min(counts.get(self.topics.color, 0), counts.get(self.topics.depth, 0)) or None
 
-    def captures(self) -> Iterator[Capture]:
+    def captures(self, threads: int = 0) -> Iterator[Capture]:
         """A message that cannot be used is skipped, as the node skips it."""
         pairer: Pairer[Any] = Pairer()
-        adders = {self.topics.color: pairer.add_color, self.topics.depth: pairer.add_depth}
-        # Starting from the first camera_info, wherever it lies, gives even the first frames their intrinsics.
-        calibrations: dict[str | None, Calibration | None] = {
-            topic: Calibration.of(info) for topic, info in self._infos.items()
-        }
         given, skipped, fault = 0, 0, ""
-        for file, topic, type_, data in self._messages():
+        for decode in started_ahead(self._decodings(pairer), threads if self._compressed else 0):
             try:
-                message = file.deserialize(type_, data)
-                if topic not in adders:
-                    calibrations[topic] = Calibration.of(message)
-                    continue
-                for color, depth in adders[topic](nanoseconds(message.header.stamp), message):
-                    yield self._capture(color, depth, calibrations)
-                    given += 1
+                yield decode()
+                given += 1
             except ValueError as error:
                 skipped, fault = skipped + 1, fault or str(error)
                 if skipped == PATIENCE and not given:
@@ -60,7 +53,25 @@ class Bag(Recording):
         if pairer.unpaired:
             _log.warning("%s: %d images had no partner within half a frame period", self._path, pairer.unpaired)
 
-    def _capture(self, color: Any, depth: Any, calibrations: dict[str | None, Calibration | None]) -> Capture:
+    def _decodings(self, pairer: Pairer[Any]) -> Iterator[Decoding]:
+        adders = {self.topics.color: pairer.add_color, self.topics.depth: pairer.add_depth}
+        # Starting from the first camera_info, wherever it lies, gives even the first frames their intrinsics.
+        calibrations: _Calibrations = {topic: Calibration.of(info) for topic, info in self._infos.items()}
+        for path in self._paths:
+            file = self._open(path)
+            for topic, type_, data in file.messages({topic for topic in self.topics if topic}):
+                try:
+                    message = file.deserialize(type_, data)
+                except ValueError as error:
+                    yield partial(_fail, error)
+                    continue
+                if topic in adders:
+                    for color, depth in adders[topic](nanoseconds(message.header.stamp), message):
+                        yield partial(self._capture, color, depth, calibrations)
+                else:
+                    calibrations = calibrations | {topic: Calibration.of(message)}
+
+    def _capture(self, color: Any, depth: Any, calibrations: _Calibrations) -> Capture:
         stamp, told = nanoseconds(color.header.stamp), self._hints.intrinsics
         frame = make_frame(
             decode_color(color, image_to_cvimage),
@@ -78,12 +89,6 @@ class Bag(Recording):
             f"no image on {self.topics.color} is stamped within half a frame period of one on {self.topics.depth}; "
             f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. Both need the same clock"
         )
-
-    def _messages(self) -> Iterator[tuple[BagFile, str, str, bytes]]:
-        for path in self._paths:
-            file = self._open(path)
-            for message in file.messages({topic for topic in self.topics if topic}):
-                yield file, *message
 
     def _open(self, path: Path) -> BagFile:
         """The file stays open for the next pass, since opening may have meant decompressing it."""
@@ -104,6 +109,10 @@ class Bag(Recording):
             else:
                 return file, infos
         raise ValueError(f"{self._path} lists no files")
+
+
+def _fail(error: ValueError) -> Capture:
+    raise error
 
 
 def _first_messages(file: BagFile, types: tuple[str, ...]) -> dict[str, Any]:
