@@ -44,9 +44,9 @@ def k_means(histogram: Row, centres: Row, tolerance: float) -> Row:
             weights[owner] += count
             moments[owner] += count * index
         moved = 0.0
-        for owner in np.flatnonzero(weights):
-            moved = max(moved, abs(moments[owner] / weights[owner] - centres[owner]))
-            centres[owner] = moments[owner] / weights[owner]
+        for cluster in np.flatnonzero(weights):
+            mean = moments[cluster] / weights[cluster]
+            moved, centres[cluster] = max(moved, abs(mean - centres[cluster])), mean
         if moved < tolerance:
             break
     return centres[owners]

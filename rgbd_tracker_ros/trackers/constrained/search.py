@@ -9,6 +9,8 @@ from rgbd_tracker_ros.vision.placement import Placement
 from rgbd_tracker_ros.vision.reporting import nearer_share
 
 _MAX_CLUSTERS = 2  # tried in a frame, which bounds the cost of searching
+_OCCLUDER_REACH = 6  # boxes: how much of an occluder is taken in
+_STILL = 0.7  # the overlap with its first box of an occluder that stands still
 
 
 class Search:
@@ -19,19 +21,25 @@ class Search:
     def start(self, frame: Frame, target: Placement, layer: Layer) -> None:
         """The occluder is the nearer surface that covers most of the target's box, or else whatever is in that box."""
         box = target.box()
-        around = Segmentation(frame, target.box(2), layer.spread, self._smallest_region * box.area)
+        area = target.box(_OCCLUDER_REACH).clipped(frame.shape) or box
+        around = Segmentation(frame, area, layer.spread, self._smallest_region * box.area)
         nearer = [around.box(surface) for surface in around.surfaces if surface.depth < layer.front]
-        self._occluder = Placement.of(max(nearer, key=lambda other: _common_area(other, box), default=box))
+        self._occluder = self._first = Placement.of(
+            max(nearer, key=lambda other: _common_area(other, box), default=box)
+        )
         self._filter.start(frame, self._occluder.box())
 
     def zoom(self, across: float, down: float) -> None:
-        self._occluder = self._occluder.zoomed(across, down)
+        self._occluder, self._first = self._occluder.zoomed(across, down), self._first.zoomed(across, down)
 
     def candidates(self, frame: Frame, target: Placement, layer: Layer) -> list[Placement]:
-        """Follow the occluder. Offer the target's last place, and the clusters at its depth between the two."""
+        """Follow the occluder. Offer the target's last place, and the clusters at its depth around the two."""
         before = self._occluder.box()
         after = self._filter.follow(frame, before)
         self._occluder = Placement.of(after)
+        if after.overlap(self._first.box()) > _STILL and nearer_share(frame, target.box(), layer.front) > 0.1:
+            # Then it is the target that went behind, and it may come out on either side.
+            after = Box.around(*after.centre, after.w + 2 * target.w, after.h)
         area = _enclosing(before, after, target.box())
         least_area = self._smallest_region * target.box().area
         surfaces = Segmentation(frame, area.clipped(frame.shape) or area, layer.spread, least_area).surfaces
