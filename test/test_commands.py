@@ -200,6 +200,10 @@ def test_an_interrupted_run_leaves_no_result(tmp_path, stop):
     assert all(name.startswith(".unfinished") for name in left) if stop == signal.SIGKILL else not left
 
 
+def elsewhere(text):
+    return re.sub(r"machine=\w+", "machine=0123abcd", text)
+
+
 def edited(text, frame, **cells):
     rows = list(csv.reader(text.splitlines()))
     for name, change in cells.items():
@@ -220,7 +224,11 @@ def edited(text, frame, **cells):
             1,
             "in 2 frames.*\n  frame 10: primary is not in the stored",
         ),
-        (lambda text: text + "12" + text.splitlines()[-1][2:], 1, "frame 12: .* the recording ends"),
+        (lambda text: text + "12" + text.splitlines()[-1][2:], 1, "frame 12: .* not in the replay"),
+        (lambda text: elsewhere(edited(text, 5, x=3, state="partly_occluded")), 0, "another machine.*overlap of 0.5"),
+        (lambda text: elsewhere(edited(text, 5, x=50)), 0, "in 90% of frames"),
+        (lambda text: elsewhere(edited(edited(text, 5, x=50), 6, state="lost")), 1, "in 2 frames.*\n  frame 5"),
+        (lambda text: elsewhere("".join(text.splitlines(True)[:-1])), 1, "frame 11: primary is not in the stored"),
         (lambda text: edited(text, 4, y="1O"), 2, "result.csv, line 6: '1O' is not a number"),
         (lambda text: edited(text, 4, y="nan"), 2, "line 6: .* needs all of x, y, w and h"),
         (lambda text: edited(text, 4, state="gone"), 2, "line 6: the state must be one of"),
@@ -269,10 +277,10 @@ def test_a_damaged_result_is_read_or_refused(stored, tmp_path_factory, changes):
 def test_settings_of_format_1_stay_readable():
     text = (
         "format=1&tracker=constrained&start=1.5/2/30/40&start=7/8&start=nearest&constrained.padding=2.5"
-        "&color_topic=/a%2C+b&assume_registered=True&rate=7.5&intrinsics=500/501/320/240.5"
+        "&color_topic=/a%2C+b&assume_registered=True&rate=7.5&intrinsics=500/501/320/240.5&machine=0123abcd"
     )
     hints = Hints(color_topic="/a, b", assume_registered=True, rate=7.5, intrinsics=Intrinsics(500, 501, 320, 240.5))
-    settings = Settings([Box(1.5, 2, 30, 40), Point(7, 8), NEAREST], "constrained", {"padding": 2.5}, hints)
+    settings = Settings([Box(1.5, 2, 30, 40), Point(7, 8), NEAREST], "constrained", {"padding": 2.5}, hints, "0123abcd")
     assert (read_settings(text), write_settings(settings)) == (settings, text)
 
 

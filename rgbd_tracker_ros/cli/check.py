@@ -6,7 +6,7 @@ import argparse
 import logging
 import re
 import time
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -18,16 +18,19 @@ if TYPE_CHECKING:
     from rgbd_tracker_ros.recordings.results.tables import StoredResult
 
 DIFFERS = 1
-SHOWN = 5  # frames
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 if the replay matches, 1 if it differs, and 2 on bad input."
     add_source(parser)
-    group = parser.add_argument_group("comparison", "Every frame must also have the same targets, in the same states.")
+    group = parser.add_argument_group(
+        "comparison",
+        "Every frame must have the same targets in the same states. A result from another processor or other "
+        "libraries is compared more loosely, unless a tolerance is given.",
+    )
     group.add_argument("--against", required=True, type=Path, metavar="FILE", help="CSV or JSON Lines from `track`")
-    group.add_argument("--pixels", type=tolerance, default=2.0, metavar="N", help="for each edge of a box (default: 2)")
-    group.add_argument("--metres", type=tolerance, default=0.02, metavar="N", help="for a position (default: 0.02)")
+    group.add_argument("--pixels", type=tolerance, metavar="N", help="for each edge of a box (default: 2)")
+    group.add_argument("--metres", type=tolerance, metavar="N", help="for a position (default: 0.02)")
     group.add_argument("--junit", type=Path, metavar="FILE", help="write the outcome as JUnit XML")
     add_tracking(parser, default="as stored, like all other settings")
 
@@ -44,21 +47,20 @@ def run(args: argparse.Namespace) -> int:
     check_outputs([args.junit], args.source, args.against)
     began = time.perf_counter()
     try:
-        failure = _compare(args)
+        matches, outcome = _compare(args)
     except (ValueError, OSError) as error:
         _write_junit(args, began, "error", str(error))
         raise
-    _write_junit(args, began, "failure", failure)
-    print(failure or f"{args.source} matches {args.against}, to {args.pixels:g} px and {args.metres:g} m")
-    return DIFFERS if failure else 0
+    _write_junit(args, began, "failure", "" if matches else outcome)
+    print(outcome)
+    return 0 if matches else DIFFERS
 
 
-def _compare(args: argparse.Namespace) -> str:
-    """What differs, if anything does."""
+def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     from rgbd_tracker_ros.cli.running import with_progress
     from rgbd_tracker_ros.recordings import open_recording
     from rgbd_tracker_ros.recordings.replay import replay
-    from rgbd_tracker_ros.recordings.results.comparison import Tolerances, differences
+    from rgbd_tracker_ros.recordings.results.comparison import OTHER_MACHINE, SAME_MACHINE, compare, this_machine
     from rgbd_tracker_ros.recordings.results.tables import StoredResult
     from rgbd_tracker_ros.recordings.sources import BAG_FILE
 
@@ -69,11 +71,15 @@ def _compare(args: argparse.Namespace) -> str:
     if not settings.starts:
         raise ValueError(f"{args.against} has no settings and no box in frame 0: give --box, --point or --nearest")
     steps = replay(with_progress(open_recording(args.source, **vars(settings.hints))), settings)
-    found = differences(steps, stored, Tolerances(args.pixels, args.metres))
-    first = [f"  frame {frame}: {description}" for frame, description in islice(found, SHOWN)]
-    count = len(first) + sum(1 for _ in found)
-    heading = f"{args.source} differs from {args.against} in {count} frame{'s' * (count > 1)}, starting with:"
-    return "\n".join([heading, *first]) if first else ""
+    given = {name: value for name in ("pixels", "metres") if (value := getattr(args, name)) is not None}
+    from_elsewhere = not given and settings.machine not in ("", this_machine())
+    tolerances = OTHER_MACHINE if from_elsewhere else SAME_MACHINE._replace(**given)
+    matches, count, first = compare(steps, stored, tolerances)
+    result = f"{args.against}{' (from another machine)' * from_elsewhere}"
+    if matches:
+        return True, f"{args.source} matches {result}, to {tolerances}"
+    heading = f"{args.source} differs from {result} in {count} frame{'s' * (count > 1)}, starting with:"
+    return False, "\n  ".join([heading, *first])
 
 
 def _settings_from_first_frame(stored: StoredResult) -> Settings:

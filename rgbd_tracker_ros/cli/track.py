@@ -37,10 +37,11 @@ def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.cli.running import check_outputs, with_progress, with_start
     from rgbd_tracker_ros.recordings import open_recording
     from rgbd_tracker_ros.recordings.replay import Settings, replay
+    from rgbd_tracker_ros.recordings.results.comparison import this_machine
     from rgbd_tracker_ros.recordings.results.masks import mask_writer
 
     check_outputs([args.out, args.masks, args.video], args.source)
-    settings = replay_settings(args, Settings())
+    settings = replay_settings(args, Settings(machine=this_machine()))
     recording = open_recording(args.source, **vars(settings.hints))
     settings = with_start(settings, recording)
     states: Counter[str] = Counter()

@@ -20,6 +20,7 @@ class Settings:
     tracker: str = DEFAULT_TRACKER
     parameters: Mapping[str, float] = field(default_factory=dict)
     hints: Hints = field(default_factory=Hints)
+    machine: str = ""  # that stored the result, where known
 
 
 class Step(NamedTuple):

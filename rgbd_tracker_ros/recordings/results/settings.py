@@ -36,6 +36,7 @@ def write_settings(settings: Settings) -> str:
         *(("start", NEAREST.value if start is NEAREST else _joined(start)) for start in settings.starts),
         *((f"{settings.tracker}.{name}", value) for name, value in sorted(settings.parameters.items())),
         *((name, _joined(value) if isinstance(value, tuple) else value) for name, value in hints.items() if value),
+        ("machine", settings.machine),
     ]
     return urlencode(items, safe="/")
 
@@ -53,6 +54,7 @@ def read_settings(text: str) -> Settings:
         values["tracker"],
         {key.partition(".")[2]: float(value) for key, value in items if "." in key},
         Hints(**{name: read(values[name]) for name, read in _HINTS.items() if name in values}),
+        values.get("machine", ""),
     )
 
 
