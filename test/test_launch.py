@@ -99,10 +99,13 @@ def wait_until(ros, node):
 
 
 @pytest.fixture
-def launch(ros_environment, spawn, monkeypatch):
-    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
-        monkeypatch.delenv(name)
-    return lambda name, *arguments: spawn(["ros2", "launch", "rgbd_tracker", f"{name}.launch.py", *arguments])
+def launch(ros_environment, spawn):
+    def start(name, *arguments, **variables):
+        """Without the tests' DDS profile, which the launch must bring itself."""
+        environment = {key: value for key, value in os.environ.items() if not key.endswith("_DEFAULT_PROFILES_FILE")}
+        return spawn(["ros2", "launch", "rgbd_tracker", f"{name}.launch.py", *arguments], env=environment | variables)
+
+    return start
 
 
 @pytest.fixture
@@ -157,11 +160,10 @@ def test_live_starts_the_driver_and_listens_to_its_topics(camera, launch, instal
     assert process.wait(30) == 0
 
 
-def test_the_users_own_dds_profile_is_kept(launch, install_driver, wait_until, monkeypatch, tmp_path):
+def test_the_users_own_dds_profile_is_kept(launch, install_driver, wait_until, tmp_path):
     notes = install_driver(*DRIVERS["kinect"][:2])
     own = shutil.copy(Path(__file__).parents[1] / "config" / "fastdds.xml", tmp_path / "own.xml")
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(own))
-    launch("live", "camera:=kinect")
+    launch("live", "camera:=kinect", FASTRTPS_DEFAULT_PROFILES_FILE=str(own))
     wait_until(notes.exists)
     assert notes.read_text().startswith(str(own))
 
@@ -216,7 +218,7 @@ def test_two_recordings_play_side_by_side_in_two_namespaces(launch, node, wait_u
     assert [process.returncode for process in processes] == [0, 0]
     for name, source in sources.items():
         stamps = [nanoseconds(answer.header.stamp) for answer in answers[name]]
-        assert stamps == sorted(set(stamps))  # one camera's frames, not both
+        assert stamps[0] == 0 and stamps == sorted(set(stamps))  # one camera's frames, not both
         assert boxes_in(answers[name][0])["primary"].overlap(open_recording(source).start) > 0.8
 
 
