@@ -14,7 +14,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
-from toys import TRACKER, walk, walker
+from toys import walk, walker
 from vision_msgs.msg import Detection2D
 
 from rgbd_tracker_ros.core import Box
@@ -67,7 +67,7 @@ class Rig(Node):
 
     def start(self, *arguments, **parameters):
         """Start the tracker node, and wait until it has met this one."""
-        self.process = self.launch("tracker_node", *arguments, **{"tracker": TRACKER, **parameters})
+        self.process = self.launch("tracker_node", *arguments, **parameters)
         self.until(lambda: all(publisher.get_subscription_count() for publisher in self._controls.values()))
         self.settle()
         return self

@@ -8,7 +8,6 @@ from sensor_msgs.msg import Image
 
 from rgbd_tracker_ros.recordings import open_recording
 from rgbd_tracker_ros.targets import PRIMARY, Targets
-from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 
 rig = pytest.fixture(open_rig)
 
@@ -17,11 +16,11 @@ ANSWERS = "rgbd_tracker/detections"
 
 
 def test_every_frame_is_answered_as_in_a_replay_and_the_player_ends(rig):
-    recording, targets = open_recording("demo"), Targets(DEFAULT_TRACKER)
+    recording, targets = open_recording("demo"), Targets()
     targets.select(PRIMARY, recording.start)
     expected = [targets.update(frame).sightings[0].estimate for frame in recording]
 
-    rig.start(tracker=DEFAULT_TRACKER, target=list(recording.start))
+    rig.start(target=list(recording.start))
     player = rig.launch("player_node", speed=0, answers=ANSWERS)
     rig.until(lambda: len(rig.heard["state"]) == len(rig.heard["detections"]) == len(expected))
     assert player.wait(20) == 0

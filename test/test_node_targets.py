@@ -16,7 +16,6 @@ from toys import BYSTANDER, on, toy_frame, walk, walker
 
 from rgbd_tracker_ros.core import Box, Frame
 from rgbd_tracker_ros.recordings.scene import Scene
-from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 
 rig = pytest.fixture(open_rig)
 
@@ -143,7 +142,7 @@ def test_positions_agree_with_the_truth_and_between_kinds_of_depth(rig):
     scene = Scene("occlusion")
     shots = [scene[index] for index in range(30)]
     rig.listen("odometry")
-    rig.plug_in().start(tracker=DEFAULT_TRACKER).connected()
+    rig.plug_in().start().connected()
     for offset, as_metres in ((10, False), (20, True)):
         rig.select("", shots[0].box)
         for frame in (shot.frame for shot in shots):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toys import BYSTANDER, TRACKER, on, square, toy_frame, walk, walker
+from toys import BYSTANDER, on, square, toy_frame, walk, walker
 
 from rgbd_tracker_ros.core import Box, Frame, State
 from rgbd_tracker_ros.recordings.scene import Scene
@@ -22,7 +22,7 @@ def play(targets, indices):
 
 
 def following():
-    targets = Targets(TRACKER)
+    targets = Targets()
     targets.select(PRIMARY, walker(0))
     return targets
 
@@ -31,13 +31,13 @@ def following():
     ("selection", "truth"), [(walker(0), walker(9)), (Point(40, 120), walker(9)), (NEAREST, BYSTANDER)]
 )
 def test_each_way_of_selecting(selection, truth):
-    targets = Targets(TRACKER)
+    targets = Targets()
     targets.select(PRIMARY, selection)
     assert on(boxes(play(targets, range(10)))[PRIMARY], truth)
 
 
 def test_nearest_waits_until_something_is_there():
-    targets = Targets(TRACKER)
+    targets = Targets()
     targets.select(PRIMARY, NEAREST)
     blind = Frame(walk(0).color, np.zeros((240, 320), np.uint16), 99.0)
     report = targets.update(blind)
@@ -56,7 +56,7 @@ def test_a_refused_selection_leaves_the_old_target():
 
 
 def test_labels_stay_with_their_ids_up_to_the_limit():
-    scene, targets = Scene("sixteen"), Targets(TRACKER)
+    scene, targets = Scene("sixteen"), Targets()
     for number, truth in enumerate(scene[0].objects):
         targets.select(f"id{number}", truth.box)
     with pytest.raises(ValueError, match=f"{MAX_TARGETS} targets is the limit"):
@@ -73,7 +73,7 @@ def test_labels_stay_with_their_ids_up_to_the_limit():
 
 
 def test_an_object_keeps_its_id_unless_it_is_made_primary():
-    targets = Targets(TRACKER)
+    targets = Targets()
     targets.select("first", walker(0))
     targets.select("second", walker(0)._replace(x=22))
     report = play(targets, [0])
@@ -125,7 +125,7 @@ def test_seconds_unseen_count_on_through_a_clock_step():
 
 
 def test_a_box_stamped_in_the_past_catches_up_to_the_same_result():
-    late, prompt = Targets(TRACKER, history=2.0), Targets(TRACKER)
+    late, prompt = Targets(history=2.0), Targets()
     play(late, range(40))
     late.select(PRIMARY, walker(10), walk(10).stamp + 0.004)
     prompt.select(PRIMARY, walker(10))
@@ -133,7 +133,7 @@ def test_a_box_stamped_in_the_past_catches_up_to_the_same_result():
 
 
 def test_a_box_older_than_the_history_is_refused():
-    targets = Targets(TRACKER, history=0.5)
+    targets = Targets(history=0.5)
     play(targets, range(40))
     targets.select(PRIMARY, walker(5), walk(5).stamp)
     report = play(targets, [40])
@@ -141,7 +141,7 @@ def test_a_box_older_than_the_history_is_refused():
 
 
 def test_a_box_from_before_a_clock_step_starts_on_its_own_frame():
-    targets = Targets(TRACKER, history=2.0)
+    targets = Targets(history=2.0)
     for index in range(30):
         targets.update(walk(index, stamp=(100 if index < 15 else 50) + index / 30))
     targets.select(PRIMARY, walker(5), 100 + 5 / 30)
@@ -213,7 +213,7 @@ STEPS = st.one_of(
 @settings(max_examples=40)
 @given(st.lists(STEPS, min_size=5, max_size=25))
 def test_any_order_of_events_keeps_ids_labels_and_objects_apart(steps):
-    targets = Targets(TRACKER, history=1.0)
+    targets = Targets(history=1.0)
     for name, *arguments in steps:
         if report := getattr(targets, name)(*arguments):
             assert len({one.label for one in report.sightings}) == len(boxes(report)) == len(report.sightings)

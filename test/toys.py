@@ -5,7 +5,6 @@ import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame
 
-TRACKER = "depth_context"
 SIZE = 320, 240
 INTRINSICS = 260.0, 260.0, 159.5, 119.5
 SIDE = 40

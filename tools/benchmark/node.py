@@ -15,20 +15,22 @@ from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS, create_tracker
 from tools.benchmark.node_clips import TRANSPORTS
 from tools.benchmark.node_trial import EMPTY, Case, Timing, Trial
+from tools.benchmark.tables import row, table
 
 SMALL_OUTPUTS = ("state", "pose", "odometry", "detections_3d")
+COLUMNS = "Case", "Answered", "Hz", "Boxes", "Median, ms", "p99, ms", "CPU, ms", "CPU ratio", "First answer, s"
 WARM_UP = 1000  # frames before memory is first read
 
 
 def delivery(usual: Case, options: argparse.Namespace) -> None:
-    _heading("Delivery at 640x480 and 30 Hz, one target through an occlusion")
+    table("Delivery at 640x480 and 30 Hz, one target through an occlusion (the empty node in brackets)", *COLUMNS)
     for reliability in ("reliable", "best_effort"):
         case = replace(usual, reliability=reliability)
         _compare(reliability, case, options.frames, min(options.frames, 600))
 
 
 def variants(usual: Case, options: argparse.Namespace) -> None:
-    _heading("One thing changed at a time, at 30 Hz")
+    table("One thing changed at a time, at 30 Hz (the empty node in brackets)", *COLUMNS)
     cases = {name: replace(usual, tracker=name) for name in TRACKERS}
     for outputs in (SMALL_OUTPUTS, ("mask",), ("overlay",), (*SMALL_OUTPUTS, "mask", "labels", "overlay")):
         cases[f"with {', '.join(outputs)}"] = replace(usual, outputs=outputs)
@@ -54,11 +56,18 @@ def memory(usual: Case, options: argparse.Namespace) -> None:
                 sizes.append(trial.megabytes())
         rate = len(boxes) / (time.perf_counter() - began)
     boxes = boxes[WARM_UP:]
-    print("\n### Memory, with each frame sent once the last is answered\n")
-    _row("Answered", "With no box", "Hz", "MB at first", "MB at most", "MB at last", "Growth, MB")
-    _row(*["---:"] * 7)
+    table(
+        "Memory, with each frame sent once the last is answered",
+        "Answered",
+        "With no box",
+        "Hz",
+        "MB at first",
+        "MB at most",
+        "MB at last",
+        "Growth, MB",
+    )
     megabytes = (f"{size:.1f}" for size in (sizes[0], max(sizes), sizes[-1], sizes[-1] - sizes[0]))
-    _row(f"{len(boxes) - boxes.count(None)} of {len(boxes)}", boxes.count(0), f"{rate:.0f}", *megabytes)
+    row(f"{len(boxes) - boxes.count(None)} of {len(boxes)}", boxes.count(0), f"{rate:.0f}", *megabytes)
 
 
 PARTS = {part.__name__: part for part in (delivery, variants, memory)}
@@ -75,7 +84,7 @@ def _measure(case: Case, frames: int) -> tuple[float, Timing]:
 def _compare(name: str, case: Case, frames: int, empty_frames: int) -> None:
     first_answer, timing = _measure(case, frames)
     _, empty = _measure(Case(EMPTY, case.reliability, case.size, transport=case.transport), empty_frames)
-    _row(
+    row(
         name,
         f"{timing.answered} of {timing.sent}",
         f"{timing.rate:.1f}",
@@ -86,17 +95,6 @@ def _compare(name: str, case: Case, frames: int, empty_frames: int) -> None:
         f"{timing.cpu / empty.cpu:.2f}",
         f"{first_answer:.1f}",
     )
-
-
-def _heading(title: str) -> None:
-    print(f"\n### {title}\n\nThe empty node's figures are in brackets.\n")
-    columns = "Answered", "Hz", "Boxes", "Median, ms", "p99, ms", "CPU, ms a frame", "CPU ratio", "First answer, s"
-    _row("Case", *columns)
-    _row("---", *["---:"] * len(columns))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
