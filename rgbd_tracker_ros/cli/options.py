@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from collections import defaultdict
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from rgbd_tracker_ros.core import Intrinsics
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from rgbd_tracker_ros.recordings.replay import Settings
 
 _PARAMETER = "parameter."
+
+
+class _Start(NamedTuple):
+    form: str  # that its option calls for
+    text: str
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -61,12 +67,12 @@ def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
             f"--{name}",
             dest="starts",
             action="append",
-            type=lambda text, form=form: (form, text),
+            type=partial(_Start, form),
             metavar=form,
             help=meaning,
         )
     group.add_argument(
-        "--nearest", dest="starts", action="append_const", const=("nearest", "nearest"), help="the nearest object"
+        "--nearest", dest="starts", action="append_const", const=_Start("nearest", "nearest"), help="the nearest object"
     )
     group.add_argument("--tracker", type=str.lower, choices=TRACKERS, help=f"(default: {DEFAULT_TRACKER})")
     add_tracker_parameters(parser)

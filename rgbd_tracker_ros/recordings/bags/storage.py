@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from rgbd_tracker_ros.recordings.bags.salvage import Message, expand, salvage_mcap, salvage_ros1, salvage_sqlite, zstd
 from rgbd_tracker_ros.recordings.recording import listing
