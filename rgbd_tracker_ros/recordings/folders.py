@@ -65,12 +65,12 @@ class Folder(Recording):
     @cached_property
     def truth(self) -> list[Box | None] | None:
         labels = _find(self._entries, self._layout.labels)
-        return labels and read_truth(labels, len(self._layout.pairs), self._layout.numbered_labels)
+        return read_truth(labels, len(self._layout.pairs), self._layout.numbered_labels) if labels else None
 
     @cached_property
     def start(self) -> Box | None:
         labels = _find(self._entries, ("init.txt", *self._layout.labels))
-        return labels and read_start(labels, self._layout.numbered_labels)
+        return read_start(labels, self._layout.numbered_labels) if labels else None
 
     def _capture(self, pair: _Pair) -> Capture:
         culprit = self._path / pair.color
