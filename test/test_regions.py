@@ -59,8 +59,9 @@ def test_the_nearest_cell_is_nearest(values, column, row, aspect):
 
 
 @given(grids(0, 0, 0, 1).filter(np.any))
-def test_bounds_agree_with_opencv(region):
+def test_bounds_agree_with_numpy(region):
     rows, columns = region.shape
-    x, y, w, h = cv2.boundingRect(region.astype(np.uint8))
+    cells = np.argwhere(region)
+    (y, x), (h, w) = cells.min(axis=0), np.ptp(cells, axis=0) + 1
     window = Window.over(Box(10, 20, 2 * columns, 3 * rows), columns, rows)
     assert bounds(region, window) == pytest.approx((10 + 2 * x, 20 + 3 * y, 2 * w, 3 * h))
