@@ -16,6 +16,7 @@ import remote_programs
 
 CUT = float(os.environ.get("RGBD_TRACKER_CUT_SECONDS", 3))  # over 20, DDS forgets the other host altogether
 RANGE_VARIABLES = ("ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY")
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 # Prints the size of its largest shared-memory segment.
 ANNOUNCE = """
@@ -37,7 +38,8 @@ class Host:
     def python(self, *arguments, **variables):
         """With ROS's stock discovery range, and shared memory that the other host cannot see."""
         own_memory = ["sh", "-c", 'mount -n --bind "$0" /dev/shm && exec "$@"', self._memory]
-        environment = {name: value for name, value in os.environ.items() if name not in RANGE_VARIABLES} | variables
+        wanted = os.environ | dict.fromkeys(RANGE_VARIABLES) | variables
+        environment = {name: value for name, value in wanted.items() if value is not None}
         command = ["ip", "netns", "exec", self.name, *own_memory, sys.executable, *arguments]
         return self._spawn(command, env=environment, stdout=subprocess.PIPE)
 
@@ -72,9 +74,11 @@ def hosts(ros_environment, spawn, tmp_path_factory, request):
     ids=str,
 )
 def test_the_profile_gives_room_for_images_and_leaves_the_discovery_range_alone(hosts, variables, heard):
-    if os.environ.get("ROS_DISTRO") == "humble" and "ROS_AUTOMATIC_DISCOVERY_RANGE" in variables:
-        pytest.skip("Humble has only ROS_LOCALHOST_ONLY")
-    segment, _ = hosts[0].python("-c", ANNOUNCE, RMW_IMPLEMENTATION="rmw_fastrtps_cpp", **variables).communicate()
+    variables = {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp", **variables}
+    hosts[1].python("-c", ANNOUNCE, **variables, **dict.fromkeys(PROFILE_VARIABLES)).communicate()
+    if not heard and hosts[1].packets_sent():
+        pytest.skip("this distribution ignores that variable, even without the profile")
+    segment, _ = hosts[0].python("-c", ANNOUNCE, **variables).communicate()
     assert int(segment) >= 32 * 2**20
     assert (hosts[0].packets_sent() > 0) == heard
 
