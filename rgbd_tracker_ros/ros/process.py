@@ -13,6 +13,7 @@ from rclpy.logging import get_logger
 from rclpy.node import Node
 
 BAD_INPUT = 2
+_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
@@ -27,7 +28,7 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
 
     try:
         # rclpy's handlers wake the executor and then call these, which also interrupt a compiler or a sleep.
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _SIGNALS:
             signal.signal(number, stop)
         rclpy.init(args=args)
         work()
@@ -41,6 +42,8 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
     finally:
         stopping = True
         rclpy.try_shutdown()
+        for number in _SIGNALS:  # Python drops its handlers as it exits, and a second signal would then kill it
+            signal.signal(number, signal.SIG_IGN)
     return 0
 
 
