@@ -60,6 +60,8 @@ def hosts(ros_environment, spawn, tmp_path_factory, request):
         host.ip("address", "add", f"192.0.2.{number}/24", "dev", "cable")
         host.ip("link", "set", "lo", "up")
         host.ip("link", "set", "cable", "up")
+    while not all(b"state UP" in host.ip("link", "show", "cable") for host in pair):  # DDS ignores it until then
+        time.sleep(0.05)
     return pair
 
 
