@@ -1,4 +1,4 @@
-"""Times `rgbd-tracker` on bags of the built-in scenes: ./run python -m tools.benchmark.command_line"""
+"""Times `rgbd-tracker` on bags of the built-in scenes."""
 
 from __future__ import annotations
 
@@ -22,13 +22,14 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main as command
-from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS, typestore
+from rgbd_tracker_ros.recordings.bags.storage import typestore
+from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS
 from rgbd_tracker_ros.ros.wiring import ros_messages
-from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
+from rgbd_tracker_ros.trackers import TRACKERS
+from tools.benchmark.inputs import LARGEST, RATE, SIZES, USUAL, Size, named
 from tools.benchmark.node_clips import TRANSPORTS, film
 from tools.benchmark.tables import row, table
 
-RATE = 30
 COMMAND = [sys.executable, "-m", "rgbd_tracker_ros.cli"]
 # A child's own high-water mark: the one that wait4 reports starts from its parent's.
 PEAK_MEMORY = (
@@ -49,7 +50,7 @@ class Bag(NamedTuple):
 def overhead(options: argparse.Namespace) -> None:
     table("`track` on a raw 640x480 bag", "Storage", "`track`, ms", "Times real time", "Plain loop, ms", "Ratio")
     for storage in StoragePlugin:
-        with _bag(options.frames, storage=storage) as bag:
+        with _bag(options.bag_frames, storage=storage) as bag:
             rounds = [(_track(bag, options.tracker), _plain_loop(bag, options.tracker)) for _ in range(5)]
         ours, plain = (median(times) for times in zip(*rounds, strict=True))
         row(storage.name, f"{ours:.2f}", f"{1000 / RATE / ours:.1f}", f"{plain:.2f}", f"{ours / plain:.2f}")
@@ -61,7 +62,7 @@ def length(options: argparse.Namespace) -> None:
         "The whole process, by length", "Frames", "Seconds", "After start-up, ms a frame", "Times real time", "Peak MB"
     )
     start_up = 0.0
-    for frames in (1, options.frames, 10 * options.frames):
+    for frames in (1, options.bag_frames, 10 * options.bag_frames):
         with _bag(frames) as bag:
             arguments = [str(bag.path), "--tracker", options.tracker, *bag.starts(), f"--out={bag.path}.csv"]
             runs = sorted(_process([sys.executable, "-c", PEAK_MEMORY, "track", *arguments]) for _ in range(3))
@@ -81,7 +82,7 @@ def variants(options: argparse.Namespace) -> None:
     def show(name: str, milliseconds: float) -> None:
         row(name, f"{milliseconds:.2f}", f"{1000 / RATE / milliseconds:.1f}")
 
-    tracker, frames = options.tracker, options.variant_frames
+    tracker, frames = options.tracker, options.bag_variant_frames
     everything = ["--out={}/a.csv", "--masks={}/masks", "--video={}/a.mp4"]
     table(
         "One thing changed at a time, from a raw 640x480 bag and a box to CSV", "Case", "ms a frame", "Times real time"
@@ -100,21 +101,34 @@ def variants(options: argparse.Namespace) -> None:
     with _bag(frames, situation="sixteen") as bag:
         for count in (4, 16):
             show(f"{count} targets", _track(bag, tracker, starts=bag.starts(count)))
-    for size in ((640, 480), (320, 240), (1280, 720), (1920, 1080)):
-        for transport in TRANSPORTS if size in ((640, 480), (1920, 1080)) else ["raw"]:
+    for size in SIZES:
+        for transport in TRANSPORTS if size in (USUAL, LARGEST) else ["raw"]:
             with _bag(frames, size, transport) as bag:
-                show(f"{size[0]}x{size[1]}, {transport}", _track(bag, tracker))
+                show(f"{named(size)}, {transport}", _track(bag, tracker))
                 if transport == "raw":
-                    show(f"{size[0]}x{size[1]}, with masks and MP4", _track(bag, tracker, everything))
+                    show(f"{named(size)}, with masks and MP4", _track(bag, tracker, everything))
 
 
 PARTS = {part.__name__.strip("_"): part for part in (overhead, length, help_, variants)}
 
 
+def add_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--bag-frames", type=int, default=300, help="the longest bag has ten times this, at 1.5 MB each")
+    group.add_argument("--bag-variant-frames", type=int, default=150, help="for each variant")
+
+
+@contextmanager
+def prepared(options: argparse.Namespace) -> Iterator[None]:
+    with _bag(2) as bag:  # compiles and imports, so that no row has to
+        for name in TRACKERS if "variants" in options.parts else [options.tracker]:
+            _track(bag, name, ["--out={}/a.mcap", "--video={}/a.mp4"], [f"--point={_listed(bag.boxes[0].centre)}"])
+    yield
+
+
 @contextmanager
 def _bag(
     frames: int,
-    size: tuple[int, int] = (640, 480),
+    size: Size = USUAL,
     transport: str = "raw",
     storage: StoragePlugin = StoragePlugin.MCAP,
     situation: str = "occlusion",
@@ -171,21 +185,3 @@ def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def _listed(numbers: Sequence[float]) -> str:
     return ",".join(map(str, numbers))
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="the tables to make")
-    parser.add_argument("--tracker", choices=TRACKERS, default=DEFAULT_TRACKER, help="wherever a row names none")
-    parser.add_argument("--frames", type=int, default=300, help="the longest bag has ten times this, at 1.5 MB each")
-    parser.add_argument("--variant-frames", type=int, default=150, help="for each variant")
-    options = parser.parse_args(arguments)
-    with _bag(2) as bag:  # compiles and imports, so that no row has to
-        for name in TRACKERS if "variants" in options.parts else [options.tracker]:
-            _track(bag, name, ["--out={}/a.mcap", "--video={}/a.mp4"], [f"--point={_listed(bag.boxes[0].centre)}"])
-    for part in options.parts:
-        PARTS[part](options)
-
-
-if __name__ == "__main__":
-    main()

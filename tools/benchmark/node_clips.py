@@ -14,10 +14,9 @@ from sensor_msgs.msg import CompressedImage
 
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.recordings.messages import Messages
-from rgbd_tracker_ros.recordings.scene import Scene
+from tools.benchmark.inputs import Size, scene, there_and_back
 
 MAX_BYTES = 400 << 20
-SEED = 40
 
 # The transports of colour and of depth.
 TRANSPORTS = {
@@ -30,16 +29,16 @@ TRANSPORTS = {
 
 
 class Clip(NamedTuple):
-    frames: list[tuple[Any, Any, Any]]  # camera_info, colour and depth; forward and then back, so that it can loop
+    frames: list[tuple[Any, Any, Any]]  # camera_info, colour and depth
     boxes: list[Box]  # of every object in the first frame
 
 
 @lru_cache(maxsize=1)
-def film(messages: Messages, situation: str, size: tuple[int, int], transport: str) -> Clip:
-    scene, header = Scene(situation, seed=SEED, size=size), messages.header(0, "")
+def film(messages: Messages, situation: str, size: Size, transport: str) -> Clip:
+    shots, header = scene(situation, size), messages.header(0, "")
     frames = []
-    for index in range(min(len(scene), MAX_BYTES // (5 * size[0] * size[1]))):
-        frame = scene[index].frame
+    for index in range(min(len(shots), MAX_BYTES // (5 * size[0] * size[1]))):
+        frame = shots[index].frame
         if transport == "raw":
             color, depth = messages.image(header, frame.color), messages.image(header, frame.depth)
         elif transport.startswith("raw"):
@@ -49,7 +48,7 @@ def film(messages: Messages, situation: str, size: tuple[int, int], transport: s
             color = _compressed("bgr8; jpeg compressed bgr8", cv2.imencode(".jpg", frame.color)[1].tobytes())
             depth = _compressed_depth(frame.depth, transport)
         frames.append((messages.camera_info(header, frame), color, depth))
-    return Clip(frames + frames[-2:0:-1], [truth.box for truth in scene[0].objects if truth.box])
+    return Clip(there_and_back(frames), [truth.box for truth in shots[0].objects if truth.box])
 
 
 def _compressed(format_: str, data: bytes) -> CompressedImage:

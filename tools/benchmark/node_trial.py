@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from rclpy.executors import SingleThreadedExecutor
+from rclpy import get_global_executor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from vision_msgs.msg import Detection2D, Detection2DArray
@@ -25,10 +25,11 @@ from rgbd_tracker_ros.recordings.alignment import nanoseconds
 from rgbd_tracker_ros.recordings.messages import OUTPUTS, Messages
 from rgbd_tracker_ros.ros.wiring import message_class, ros_messages
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
+from tools.benchmark.inputs import RATE, USUAL, Size
 from tools.benchmark.node_clips import TRANSPORTS, film
 
 EMPTY = "empty node"
-PERIOD = 10**9 // 30  # nanoseconds
+PERIOD = 10**9 // RATE  # nanoseconds
 _NAMESPACES = (f"/trial_{number}" for number in count())
 
 
@@ -36,7 +37,7 @@ _NAMESPACES = (f"/trial_{number}" for number in count())
 class Case:
     tracker: str = DEFAULT_TRACKER
     reliability: str = "reliable"
-    size: tuple[int, int] = (640, 480)
+    size: Size = USUAL
     situation: str = "occlusion"
     targets: int = 1
     transport: str = "raw"
@@ -44,6 +45,7 @@ class Case:
 
 
 class Timing(NamedTuple):
+    first_answer: float  # seconds from starting the process
     sent: int
     answered: int
     rate: float  # of answers, in Hz
@@ -71,15 +73,14 @@ class Trial(Node):
         for name in case.outputs:
             kind = message_class(OUTPUTS.get(name, OUTPUTS["mask"]).type)
             self.create_subscription(kind, f"rgbd_tracker/{name}", lambda _: None, 10, raw=True)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self)
+        get_global_executor().add_node(self)
         self.sent = 0
         self._unanswered: dict[int, float] = {}
         self._answers: list[tuple[float, int]] = []
 
     @contextmanager
-    def running(self) -> Iterator[float]:
-        """Start the node, and give the seconds until its first answer."""
+    def running(self, environment: Mapping[str, str]) -> Iterator[Trial]:
+        """Start the node with these variables added, and then its targets."""
         case, (color, depth) = self.case, TRANSPORTS[self.case.transport]
         module = "tools.benchmark.node_empty" if case.tracker == EMPTY else "rgbd_tracker_ros.ros.tracker_node"
         settings = {"color_transport": color, "depth_transport": depth}
@@ -87,17 +88,21 @@ class Trial(Node):
         command = [sys.executable, "-m", module, "--ros-args", "--log-level", "error"]
         command += ["-r", f"__ns:={self.get_namespace()}", *_parameters(settings)]
         began = time.perf_counter()
-        with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as self._process:
+        with subprocess.Popen(
+            command, cwd=Path(__file__).parents[2], env={**os.environ, **environment}
+        ) as self._process:
             try:
                 while not self._answers:
                     if self._process.poll() is not None or time.perf_counter() - began > 300:
                         raise RuntimeError(f"the node never answered: {case}")
                     self.send(0)
-                    self.wait(PERIOD / 1e9, lambda: bool(self._answers))
-                yield time.perf_counter() - began
+                    _wait(PERIOD / 1e9, lambda: bool(self._answers))
+                self._first_answer = time.perf_counter() - began
+                self._start_targets()
+                yield self
             finally:
                 self._process.terminate()
-                self._executor.shutdown()
+                get_global_executor().remove_node(self)
                 self.destroy_node()
 
     def select(self, id: str, box: Box) -> None:
@@ -106,33 +111,33 @@ class Trial(Node):
         message.bbox.size_x, message.bbox.size_y = float(box.w), float(box.h)
         self._selector.publish(message)
 
-    def start_targets(self) -> None:
+    def _start_targets(self) -> None:
         if self.case.tracker != EMPTY:
-            self.wait(10.0, lambda: self._selector.get_subscription_count() > 0)
+            _wait(10.0, lambda: self._selector.get_subscription_count() > 0)
             for number, box in enumerate(self.clip.boxes[: self.case.targets]):
                 self.select(str(number or ""), box)
-        self.wait(0.5)
+        _wait(0.5)
         for _ in range(70):  # fills the node's history, so that it is measured in its steady state
             self.exchange(0)
 
-    def at_30_hz(self, frames: int) -> Timing:
+    def begin_timing(self) -> None:
         self._answers.clear()
         self._unanswered.clear()
-        began, cpu = time.perf_counter(), self._cpu()
-        for index in range(frames):
-            self.send(index)
-            self.wait(began + (index + 1) * PERIOD / 1e9 - time.perf_counter())
-        rate = len(self._answers) / (time.perf_counter() - began)
-        self.wait(1.0, lambda: not self._unanswered)
+        self._cpu_before = self._cpu()
+
+    def timing(self, frames: int, seconds: float) -> Timing:
+        rate = len(self._answers) / seconds
+        _wait(1.0, lambda: not self._unanswered)
         delays, boxes = np.array(self._answers or [(np.nan, 0)]).T
         median, p99 = 1000 * np.percentile(delays, [50, 99])
-        return Timing(frames, len(self._answers), rate, boxes.mean(), median, p99, 1000 * (self._cpu() - cpu) / frames)
+        cpu = 1000 * (self._cpu() - self._cpu_before) / frames
+        return Timing(self._first_answer, frames, len(self._answers), rate, boxes.mean(), median, p99, cpu)
 
     def exchange(self, index: int) -> int | None:
         """Send a frame and wait for its answer. Gives the number of boxes in it."""
         self._unanswered.clear()
         self.send(index)
-        self.wait(2.0, lambda: not self._unanswered)
+        _wait(2.0, lambda: not self._unanswered)
         return None if self._unanswered else self._answers.pop()[1]
 
     def send(self, index: int) -> None:
@@ -143,12 +148,6 @@ class Trial(Node):
             if publisher is self._camera[1]:
                 self._unanswered[self.sent * PERIOD] = time.perf_counter()
             publisher.publish(message)
-
-    def wait(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
-        deadline = time.perf_counter() + seconds
-        self._executor.spin_once(min(max(seconds, 0.0), 0.1))
-        while not done() and (left := deadline - time.perf_counter()) > 0:
-            self._executor.spin_once(min(left, 0.1))
 
     def megabytes(self) -> float:
         return int(self._statistics()[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
@@ -162,6 +161,26 @@ class Trial(Node):
     def _hear(self, answer: Detection2DArray) -> None:
         if sent := self._unanswered.pop(nanoseconds(answer.header.stamp), None):
             self._answers.append((time.perf_counter() - sent, len(answer.detections)))
+
+
+def at_30_hz(trials: Sequence[Trial], frames: int) -> list[Timing]:
+    """Several trials take turns within each period, so that they meet the same machine and not each other."""
+    for trial in trials:
+        trial.begin_timing()
+    began, turn = time.perf_counter(), PERIOD / 1e9 / len(trials)
+    for number in range(frames * len(trials)):
+        index, whose = divmod(number, len(trials))
+        trials[whose].send(index)
+        _wait(began + (number + 1) * turn - time.perf_counter())
+    seconds = time.perf_counter() - began
+    return [trial.timing(frames, seconds) for trial in trials]
+
+
+def _wait(seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+    deadline, executor = time.perf_counter() + seconds, get_global_executor()
+    executor.spin_once(min(max(seconds, 0.0), 0.1))
+    while not done() and (left := deadline - time.perf_counter()) > 0:
+        executor.spin_once(min(left, 0.1))
 
 
 @cache
