@@ -2,6 +2,8 @@
 
 import re
 import signal
+import subprocess
+import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -98,6 +100,16 @@ def test_signals_end_both_nodes_quietly_in_mid_stream(rig, number):
         process.send_signal(number)
         assert process.wait(20) == 0
         assert all(line.startswith(("[INFO]", "[WARN]")) for line in rig.log(name).splitlines())
+
+
+@pytest.mark.parametrize("node", ["tracker_node", "player_node", "follow_node", "demo"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_the_first_slow_import_ends_a_node_quietly(ros_environment, spawn, node, number):
+    process = spawn([sys.executable, "-X", "importtime", "-m", f"rgbd_tracker_ros.ros.{node}"], stderr=subprocess.PIPE)
+    next(line for line in process.stderr if re.search("numpy|rclpy", line))
+    process.send_signal(number)
+    assert "Traceback" not in process.stderr.read()
+    assert process.wait(20) == 0
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,11 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     # A leading space stops argparse from taking a box such as -5,0,40,40 for an option.
     arguments = [re.sub(r"^(?=-[\d.]+,)", " ", word) for word in (sys.argv[1:] if argv is None else argv)]
-    args = _parser(arguments[:1]).parse_args(arguments)
     logging.basicConfig(format="rgbd-tracker: %(message)s")
     # Being told to stop unwinds the stack as Ctrl-C does, which removes unfinished output.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        args = _parser(arguments[:1]).parse_args(arguments)
         return int(args.run(args))
     except (Exception, KeyboardInterrupt) as error:
         return _report(error)

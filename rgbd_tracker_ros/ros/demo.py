@@ -1,96 +1,19 @@
-"""`./run demo`: the player and the tracker as separate processes, watched over DDS by a third."""
-
-from __future__ import annotations
+"""`./run demo`."""
 
 import argparse
-import json
 import os
-import subprocess
 import sys
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
-import rclpy
-from cv_bridge import CvBridge
-from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.node import Node
-from sensor_msgs.msg import Image
-
-from rgbd_tracker_ros.recordings import open_recording
-from rgbd_tracker_ros.recordings.alignment import nanoseconds, seconds
-from rgbd_tracker_ros.recordings.video import VideoWriter
-from rgbd_tracker_ros.ros.process import run
-from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
-
-NAMESPACE = f"/demo_{os.getpid()}"  # apart from a real camera, and from another demo
-LAST_OVERLAY = 0.5  # seconds for it to arrive
-
-
-class Audience(Node):
-    """Prints each change of the target's state, and films the overlay."""
-
-    def __init__(self, video: VideoWriter) -> None:
-        super().__init__("audience", namespace=NAMESPACE)
-        self.states: Counter[str] = Counter()
-        self.answered = 0
-        self._start, self._state, bridge = 0, "", CvBridge()
-        self.create_subscription(DiagnosticArray, "rgbd_tracker/state", self._narrate, 100)
-        self.create_subscription(Image, "rgbd_tracker/overlay", lambda one: video.write(bridge.imgmsg_to_cv2(one)), 30)
-
-    def watch(self, until: Callable[[], bool], tracker: subprocess.Popen[bytes]) -> None:
-        while not until():
-            if tracker.poll() is not None:
-                raise ValueError("the tracker stopped; its reason is above")
-            rclpy.spin_once(self, timeout_sec=0.05)
-
-    def _narrate(self, report: DiagnosticArray) -> None:
-        stamp = nanoseconds(report.header.stamp)
-        if not self.answered:
-            self._start = stamp
-        for status in report.status:
-            if status.message != self._state:
-                print(f"{seconds(stamp - self._start):6.2f} s  frame {self.answered:4d}  {status.message}", flush=True)
-            self._state = status.message
-            self.states[status.message] += 1
-        self.answered += 1
-
-
-@contextmanager
-def _running(module: str, **parameters: Any) -> Iterator[subprocess.Popen[bytes]]:
-    command = [sys.executable, "-m", f"rgbd_tracker_ros.ros.{module}", "--ros-args", "-r", f"__ns:={NAMESPACE}"]
-    for name, value in parameters.items():
-        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # quoted, so that text stays text
-    with subprocess.Popen(command) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def _show(args: argparse.Namespace) -> None:
-    recording = open_recording(args.path)
-    target = args.target or (",".join(f"{value:g}" for value in recording.start) if recording.start else "nearest")
-    print(f"Tracking {target} in {recording.name} with {args.tracker}", flush=True)
-    with ExitStack() as stack:
-        audience = Audience(stack.enter_context(VideoWriter(args.video, recording.rate)))
-        tracker = stack.enter_context(_running("tracker_node", tracker=args.tracker, target=target))
-        player = stack.enter_context(_running("player_node", source=args.path, answers="rgbd_tracker/detections"))
-        audience.watch(lambda: player.poll() is not None, tracker)
-        end = time.monotonic() + LAST_OVERLAY
-        audience.watch(lambda: time.monotonic() > end, tracker)
-        if player.returncode:
-            raise ValueError("the player stopped; its reason is above")
-        if not audience.states:
-            raise ValueError(f"nothing was tracked from {target}; choose the target with --target X,Y,W,H")
-    print(f"{audience.answered} frames: " + ", ".join(f"{count} {state}" for state, count in audience.states.items()))
-    print(f"The overlay is in {args.video}")
+from rgbd_tracker_ros.ros.loading import exit_on_signal
 
 
 def main() -> int:
+    exit_on_signal()
+    from rgbd_tracker_ros.ros.process import run
+    from rgbd_tracker_ros.ros.show import show
+    from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
+
     parser = argparse.ArgumentParser(prog="./run demo", description="Track a target with real nodes, and film it.")
     parser.add_argument("path", nargs="?", default="demo", help="a recording, or scene:NAME (default: an occlusion)")
     parser.add_argument("--target", help="X,Y,W,H or X,Y or nearest (default: the recording's own, or else nearest)")
@@ -103,7 +26,7 @@ def main() -> int:
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    return run(lambda: _show(args), [])
+    return run(lambda: show(args), [])
 
 
 if __name__ == "__main__":

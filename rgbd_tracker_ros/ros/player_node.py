@@ -2,18 +2,15 @@
 
 import sys
 
-from rgbd_tracker_ros.ros.process import run
+from rgbd_tracker_ros.ros.loading import exit_on_signal
 
 
 def main() -> int:
-    return run(_work)
-
-
-def _work() -> None:
-    # This import is slow and may compile, so it comes once Ctrl-C is handled.
+    exit_on_signal()
     from rgbd_tracker_ros.ros.player import PlayerNode
+    from rgbd_tracker_ros.ros.process import run
 
-    PlayerNode().play()
+    return run(lambda: PlayerNode().play())
 
 
 if __name__ == "__main__":

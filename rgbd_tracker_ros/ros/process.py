@@ -12,8 +12,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
 
+from rgbd_tracker_ros.ros.loading import SIGNALS
+
 BAD_INPUT = 2
-_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
@@ -28,7 +29,7 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
 
     try:
         # rclpy's handlers wake the executor and then call these, which also interrupt a compiler or a sleep.
-        for number in _SIGNALS:
+        for number in SIGNALS:
             signal.signal(number, stop)
         rclpy.init(args=args)
         work()
@@ -42,7 +43,7 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
     finally:
         stopping = True
         rclpy.try_shutdown()
-        for number in _SIGNALS:  # Python drops its handlers as it exits, and a second signal would then kill it
+        for number in SIGNALS:  # Python drops its handlers as it exits, and a second signal would then kill it
             signal.signal(number, signal.SIG_IGN)
     return 0
 

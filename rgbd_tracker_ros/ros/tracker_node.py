@@ -2,18 +2,15 @@
 
 import sys
 
-from rgbd_tracker_ros.ros.process import run, spin
+from rgbd_tracker_ros.ros.loading import exit_on_signal
 
 
 def main() -> int:
-    return run(_work)
-
-
-def _work() -> None:
-    # This import is slow and may compile, so it comes once Ctrl-C is handled.
+    exit_on_signal()
+    from rgbd_tracker_ros.ros.process import run, spin
     from rgbd_tracker_ros.ros.tracker import TrackerNode
 
-    spin(TrackerNode())
+    return run(lambda: spin(TrackerNode()))
 
 
 if __name__ == "__main__":
