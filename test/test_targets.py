@@ -156,7 +156,7 @@ def test_the_history_is_bounded_in_frames_and_bytes(shape):
     assert len(history.since(0.0)) == min(MAX_FRAMES, MAX_BYTES // (color.nbytes + depth.nbytes))
 
 
-@pytest.mark.parametrize("first", [0, 3])
+@pytest.mark.parametrize("first", [0, 3, 40])
 def test_a_recording_that_starts_over_restarts_the_target_even_without_its_first_frames(first):
     targets = following()
     first_pass = [boxes(play(targets, [index])) for index in range(60)]
@@ -164,6 +164,33 @@ def test_a_recording_that_starts_over_restarts_the_target_even_without_its_first
         again = [boxes(play(targets, [index])) for index in range(first, 60)]
         assert all(on(found[PRIMARY], walker(index)) for index, found in enumerate(again, first))
         assert first or again == first_pass
+
+
+@pytest.mark.parametrize("tracker", TRACKERS)
+def test_a_target_that_was_lost_starts_over_with_the_recording(tracker):
+    screen = (Box(0, 0, 320, 240), 3, 0.8)
+    frames = [walk(index) if index < 5 else toy_frame(screen, stamp=100 + index / 30) for index in range(40)]
+    targets = Targets(tracker)
+    targets.select(PRIMARY, walker(0))
+    first_pass = [targets.update(frame).sightings[0] for frame in frames]
+    again = [targets.update(frame).sightings[0] for frame in frames]
+    assert first_pass[-1].estimate.box is None and again[0].seconds_unseen == 0
+    assert [one.estimate.box for one in again] == [one.estimate.box for one in first_pass]
+
+
+@pytest.mark.parametrize("selection", [walker(0), Point(40, 120)])
+def test_a_configured_target_finds_the_first_frame_of_a_loop_that_was_joined_late(selection):
+    def shot(index):
+        """Something else takes the walker's first place."""
+        return toy_frame((walker(index), 1, 2.0), *[(walker(0), 5, 2.5)] * (index >= 15), stamp=100 + index / 30)
+
+    late, prompt = Targets(), Targets()
+    for targets in (late, prompt):
+        targets.select(PRIMARY, selection)
+    assert on([boxes(late.update(shot(index))) for index in range(15, 40)][-1][PRIMARY], walker(0))
+    second, third = ([boxes(late.update(shot(index))) for index in range(40)] for _ in range(2))
+    assert not any(on(found[PRIMARY], walker(0)) for found in second[15:])
+    assert third == [boxes(prompt.update(shot(index))) for index in range(40)]
 
 
 @pytest.mark.parametrize("stamp", [100.0, 40.0, 5000.0])

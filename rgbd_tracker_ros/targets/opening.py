@@ -2,42 +2,55 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
+from rgbd_tracker_ros.targets.selection import Point, box_of
 from rgbd_tracker_ros.vision.kernel import Stack
 from rgbd_tracker_ros.vision.sampling import sample_color
 
-FRAMES = 15  # more than one, because the very first may be lost the next time round
+FRAMES = 128  # a player that is started again may lose its first three seconds to discovery
 NOISE = 8.0  # grey levels; a simulator that is reset draws the same picture with other noise
 _SIDE = 16
 
 
 class Opening:
-    """Where a target was in its first frames. Only a recording brings back both their stamps and their pictures."""
+    """Where a target was in its first frames. Only a recording brings back both their stamps and their pictures.
 
-    def __init__(self) -> None:
-        self._views: dict[float | None, tuple[Box, tuple[int, int], Stack]] = {}
+    A `configured` selection is meant for the recording's first frame, which may have been missed the first time round.
+    """
+
+    def __init__(self, configured: Box | Point | None) -> None:
+        self._configured = configured
+        self._views: dict[float, tuple[Box, tuple[int, int], Stack]] = {}
         self._last_stamp: float | None = None
-        self._rewound = False
+        self._rewound: Frame | None = None  # where the stamps stepped back, until a known frame shows why
 
     def note(self, frame: Frame, box: Box) -> None:
-        if len(self._views) < FRAMES and frame.stamp not in self._views:
+        if frame.stamp is not None and len(self._views) < FRAMES and frame.stamp not in self._views:
             self._views[frame.stamp] = box, frame.shape, _thumbnail(frame, box)
         self._last_stamp = frame.stamp
 
-    def recognise(self, frame: Frame) -> Box | None:
-        """The target's box, if this is the first of those frames to come round again."""
+    def recognise(self, frame: Frame) -> tuple[Frame, Box] | None:
+        """Where to start again, if this is the first of those frames to come round."""
         if frame.stamp is not None and self._last_stamp is not None and frame.stamp < self._last_stamp:
-            self._rewound = True
+            self._rewound = frame
         self._last_stamp = frame.stamp
-        if not self._rewound or frame.stamp not in self._views:
+        if self._rewound is None or frame.stamp is None or frame.stamp not in self._views:
             return None
         box, shape, thumbnail = self._views[frame.stamp]
         if frame.shape != shape or np.abs(_thumbnail(frame, box) - thumbnail).mean() > NOISE:
             return None
-        self._rewound = False
-        return box
+        first, self._rewound = self._rewound, None
+        if self._configured and (first.stamp or 0.0) < next(iter(self._views)):
+            with suppress(ValueError):  # nothing to select there
+                box = Box.checked(box_of(self._configured, first), first.shape)
+                self._views.clear()
+                self.note(first, box)
+                return first, box
+        return frame, box
 
 
 def _thumbnail(frame: Frame, box: Box) -> Stack:

@@ -13,10 +13,13 @@ SAME_MASK = 1 / 3  # two objects share no pixels at all, but a small part, such 
 SCREEN_DISTANCE = 0.1  # metres: nearer than anything that a depth camera sees
 
 
-def same_object(one: Estimate, other: Estimate) -> bool:
+def same_object(one: Estimate, other: Estimate, suspected: bool = False) -> bool:
+    """A tracker that is `suspected`, having just strayed onto this object, is not excused by a stray mask."""
     if one.box is None or other.box is None or (common := one.box.intersection(other.box)) is None:
         return False
     overlap = one.box.overlap(other.box)
+    if suspected and overlap > SAME_BOX:
+        return True
     if overlap < SAME_BOX / 2 or one.mask is None or other.mask is None:
         return overlap > SAME_BOX
     shared = np.count_nonzero(one.mask[common.slices()] & other.mask[common.slices()])

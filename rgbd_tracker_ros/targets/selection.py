@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Any, Final, NamedTuple
 
-from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.core import Box, Frame
+from rgbd_tracker_ros.vision.picking import box_at, nearest_box
 
 
 class Point(NamedTuple):
@@ -25,6 +26,12 @@ class Nearest(Enum):
 
 NEAREST: Final = Nearest.NEAREST
 Selection = Box | Point | Nearest
+
+
+def box_of(selection: Selection, frame: Frame) -> Box:
+    if isinstance(selection, Box):
+        return selection
+    return box_at(frame, *selection) if isinstance(selection, Point) else nearest_box(frame)
 
 
 def parse_selection(value: str | Iterable[Any] | None) -> Selection | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rgbd_tracker_ros.core import Box, Estimate, Frame, State, Tracker
 from rgbd_tracker_ros.targets.opening import Opening
 from rgbd_tracker_ros.targets.rivals import screened
+from rgbd_tracker_ros.targets.selection import Point
 from rgbd_tracker_ros.vision.timeline import Timeline
 
 
@@ -21,7 +22,7 @@ class Sighting(NamedTuple):
 class Target:
     """Each frame is `advance`, then perhaps `give_way`, then `settle`."""
 
-    def __init__(self, tracker: Tracker, frame: Frame, box: Box) -> None:
+    def __init__(self, tracker: Tracker, frame: Frame, box: Box, configured: Box | Point | None) -> None:
         self.estimate = tracker.start(frame, box)
         self.seconds_unseen = 0.0
         self.rivals: set[str] = set()  # the ids whose objects its tracker has mistaken for its own
@@ -29,7 +30,7 @@ class Target:
         self._tracker = tracker
         self._last_box: Box | None = None
         self._timeline = Timeline(frame)
-        self._opening = Opening()
+        self._opening = Opening(configured)
         self._opening.note(frame, box)
 
     @property
@@ -41,9 +42,10 @@ class Target:
     def advance(self, frame: Frame, taken: Sequence[Box] = ()) -> None:
         """Follow the target into this frame, anywhere but into the `taken` boxes."""
         self._timeline.advance(frame)
-        if box := self._opening.recognise(frame):
-            self.estimate, self._last_box = self._tracker.start(frame, box), box
-        else:
+        first, box = self._opening.recognise(frame) or (None, None)
+        if first and box:
+            self.estimate, self._last_box = self._tracker.start(first, box), box
+        if first is not frame:
             self.estimate = self._tracker.update(screened(frame, taken) if taken else frame)
 
     def give_way(self, rival: str) -> None:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from rgbd_tracker_ros.core import Box, Frame, Tracker
 from rgbd_tracker_ros.targets.history import History
 from rgbd_tracker_ros.targets.rivals import same_object
-from rgbd_tracker_ros.targets.selection import NEAREST, Point, Selection
+from rgbd_tracker_ros.targets.selection import NEAREST, Point, Selection, box_of
 from rgbd_tracker_ros.targets.target import Sighting, Target
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, create_tracker
-from rgbd_tracker_ros.vision.picking import box_at, nearest_box
 
 PRIMARY = "primary"
 MAX_TARGETS = 16
@@ -28,12 +27,14 @@ class _Request(NamedTuple):
     selection: Selection
     stamp: float | None
     tracker: Tracker  # made beforehand, so that no frame waits for its plans
+    configured: Box | Point | None  # the selection, if it is of a place and came before any frame
 
 
 class Targets:
     """Follows each selected object under its id. Selections may be up to `history` seconds old.
 
-    When a recording starts over, each target starts again on the frame where it was selected.
+    When a recording starts over, each target starts again on the frame where it was selected, or on the
+    recording's first if it was selected before any frame.
     """
 
     def __init__(
@@ -63,14 +64,15 @@ class Targets:
             raise ValueError(f"an id has at most {MAX_ID_LENGTH} characters; got {len(id)}")
         if len({id, *self._targets, *self._requests}) > MAX_TARGETS:
             raise ValueError(f"cannot add {id!r}: {MAX_TARGETS} targets is the limit; remove one first")
-        self._requests[id] = _Request(selection, stamp, self._new_tracker())
+        configured = None if selection is NEAREST or stamp is not None or self.history.latest else selection
+        self._requests[id] = _Request(selection, stamp, self._new_tracker(), configured)
 
     def select_nearest(self, id: str) -> Box:
         """Select in the last frame, for a caller who must hear now whether anything is there."""
         frame = self.history.latest
         if frame is None:
             raise ValueError("no frame has arrived yet")
-        box = nearest_box(frame)
+        box = box_of(NEAREST, frame)
         self.select(id, box, frame.stamp)
         return box
 
@@ -114,7 +116,7 @@ class Targets:
 
     def _caught_up(self, request: _Request) -> Target:
         frame, *later_frames = self.history.since(request.stamp)
-        target = Target(request.tracker, frame, _box_of(request.selection, frame))
+        target = Target(request.tracker, frame, box_of(request.selection, frame), request.configured)
         for later in later_frames:
             target.settle(frame)
             target.advance(frame := later)
@@ -140,11 +142,5 @@ class Targets:
         if len(self._targets) > 1:
             strongest_first = sorted(self._targets.items(), key=lambda item: -item[1].claim)
             for (id, stronger), (_, weaker) in combinations(strongest_first, 2):
-                if same_object(stronger.estimate, weaker.estimate):
+                if same_object(stronger.estimate, weaker.estimate, suspected=id in weaker.rivals):
                     weaker.give_way(id)
-
-
-def _box_of(selection: Selection, frame: Frame) -> Box:
-    if isinstance(selection, Box):
-        return selection
-    return box_at(frame, *selection) if isinstance(selection, Point) else nearest_box(frame)
