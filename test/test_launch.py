@@ -12,8 +12,11 @@ import pytest
 
 pytest.importorskip("ros2launch", reason="launch, launch_ros and the ros2 command are not on PyPI: source ROS 2")
 
+import psutil
 from node_rig import boxes_in
 from rcl_interfaces.srv import GetParameters
+from sample_recordings import camera as camera_messages
+from sample_recordings import write_bag
 from vision_msgs.msg import Detection2DArray
 
 from rgbd_tracker_ros.cli.main import main as rgbd_tracker
@@ -208,6 +211,34 @@ def test_a_bag_plays_from_its_first_frame_and_ends_the_launch(launch, node, wait
     assert process.returncode == 0
     assert (nanoseconds(answers[0].header.stamp), nanoseconds(answers[-1].header.stamp)) == (stamps[0], stamps[-1])
     assert boxes_in(answers[0])["primary"].overlap(open_recording("demo").start) > 0.8
+
+
+def test_a_bag_waits_for_a_tracker_that_is_slow_to_find_it(launch, node, wait_until, bag, tmp_path):
+    """A robot's own parameters, which ask for transports that the bag lacks, make no difference either."""
+    (path := tmp_path / "robot.yaml").write_text("/**:\n  ros__parameters:\n    color_transport: compressed\n")
+    answers = listen(node, "")
+    process = psutil.Process(launch("playback", f"bag:={bag}", start_box(), f"params_file:={path}").pid)
+
+    def trackers():
+        return [child for child in process.children() if "tracker_node" in " ".join(child.cmdline())]
+
+    wait_until(trackers)
+    trackers()[0].suspend()
+    wait_until(lambda: node.count_publishers("/camera/rgb/image_raw"))
+    time.sleep(5)
+    trackers()[0].resume()
+    wait_until(lambda: answers)
+    assert nanoseconds(answers[0].header.stamp) == next(open_recording(bag).captures()).stamp
+
+
+def test_assume_registered_reaches_the_player_and_the_tracker(launch, node, wait_until, tmp_path):
+    messages = list(camera_messages())
+    for topic, message in messages:
+        message.header.frame_id = "depth_optical" if "depth" in topic else "optical"
+    answers, bag = listen(node, ""), write_bag(tmp_path / "bag", messages) / "bag.mcap"
+    process = launch("playback", f"bag:={bag}", "assume_registered:=true")
+    wait_until(lambda: process.poll() is not None)
+    assert process.returncode == 0 and answers
 
 
 def test_two_recordings_play_side_by_side_in_two_namespaces(launch, node, wait_until):

@@ -44,6 +44,7 @@ class Camera:
         self._read_raw = CvBridge().imgmsg_to_cv2
         self._calibration: Calibration | None = None
         self._pairs: list[tuple[Any, Any]] = []
+        self._connected = False
 
     @property
     def streaming(self) -> bool:
@@ -55,6 +56,9 @@ class Camera:
         self.info.connect(self.settings.reliability)
         self.color.connect(self.settings.reliability, self.settings.color_transport)
         self.depth.connect(self.settings.reliability, self.settings.depth_transport)
+        was_connected, self._connected = self._connected, bool(self.color.publishers and self.depth.publishers)
+        if self._connected and not was_connected:  # playback.launch.py waits for these words
+            self._node.get_logger().info(f"Connected to {self.color.terms.topic} and {self.depth.terms.topic}")
 
     def _calibrate(self, _: Feed, info: CameraInfo) -> None:
         self._calibration = Calibration.of(info)

@@ -6,6 +6,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from launch import Action
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
@@ -15,8 +16,6 @@ from rgbd_tracker_ros.recordings import Recording, open_recording
 from rgbd_tracker_ros.ros.launching.request import INPUTS, Request, shared_memory_profile
 from rgbd_tracker_ros.ros.launching.tracker import node, parameter_file, tracker, yaml_file
 
-# `ros2 bag play` cannot wait for subscribers, and stock Fast DDS may take one 3 s round of announcements to find them.
-DISCOVERY = 4.0  # seconds
 LAST_ANSWER = 1.0  # seconds for the tracker to answer the last frame
 
 
@@ -27,17 +26,21 @@ def playback(request: Request) -> list[Action]:
     if path.name == "metadata.yaml":
         path = path.parent
     recording, hints = _open(request, str(path))
+    request.update(color_transport="raw", depth_transport="raw")  # the topics below are whole names, however encoded
+    actions: list[Action] = []
     if (path / "metadata.yaml").is_file():
         topics = {role: getattr(recording.topics, role) for role in INPUTS}  # type: ignore[attr-defined]
         tracking = tracker(request, topics, {"use_sim_time": True})
-        playing = _bag_player(request, path, list(filter(None, topics.values())))
-        start = _once_ready(tracking, playing)
+        name = f"rosbag2_player_{uuid4().hex[:8]}"  # or another player might be the one to resume
+        playing = _paused_player(request, name, path, list(filter(None, topics.values())))
+        actions = _resume_once_connected(name, tracking)
     else:
         tracking = tracker(request, {}, {"target": ",".join(map(str, recording.start))} if recording.start else {})
         settings = {"source": str(path), "speed": _rate(request), "loop": request.flag("loop"), **hints}
         settings["answers"] = "rgbd_tracker/detections"  # so that it waits for the tracker
-        start = playing = node(request, "rgbd_tracker", "player_node", parameters=parameter_file(settings))
-    return [_end_with(tracking, 0.0), _end_with(playing, LAST_ANSWER), start, tracking]
+        settings["assume_registered"] = bool(request["assume_registered"]) and request.flag("assume_registered")
+        playing = node(request, "rgbd_tracker", "player_node", parameters=parameter_file(settings))
+    return [*actions, _end_with(tracking, 0.0), _end_with(playing, LAST_ANSWER), playing, tracking]
 
 
 def _open(request: Request, source: str) -> tuple[Recording, dict[str, str]]:
@@ -56,7 +59,7 @@ def _rate(request: Request) -> float:
     raise ValueError(f"rate must be a number above 0; got {request['rate']!r}")
 
 
-def _bag_player(request: Request, path: Path, topics: list[str]) -> ExecuteProcess:
+def _paused_player(request: Request, name: str, path: Path, topics: list[str]) -> ExecuteProcess:
     """Only the camera and TF are played: a robot's bag also holds commands, and perhaps an earlier run's results."""
     policies = {"reliability": "reliable", "durability": "volatile", "history": "keep_last", "depth": 30}
     qos = yaml_file(dict.fromkeys(topics, policies))  # however they were recorded, lose nothing
@@ -64,7 +67,7 @@ def _bag_player(request: Request, path: Path, topics: list[str]) -> ExecuteProce
         cmd=[
             *("ros2", "bag", "play", str(path.resolve()), "--clock", "--disable-keyboard-controls"),
             *("--rate", str(_rate(request)), *(["--loop"] if request.flag("loop") else [])),
-            *("--delay", str(DISCOVERY), "--wait-for-all-acked", "5000"),
+            *("--start-paused", "--remap", f"__node:={name}", "--wait-for-all-acked", "5000"),
             *("--read-ahead-queue-size", "100"),  # the default holds 1000 images, and fills up before it plays
             *("--qos-profile-overrides-path", qos, "--topics", *topics, "/tf", "/tf_static"),
         ],
@@ -73,22 +76,29 @@ def _bag_player(request: Request, path: Path, topics: list[str]) -> ExecuteProce
     )
 
 
-def _once_ready(tracking: Action, playing: Action) -> Action:
-    """A first start compiles for a while, so no fixed delay would do."""
-    waiting = [playing]
+def _resume_once_connected(player: str, tracking: Action) -> list[Action]:
+    """`ros2 bag play` does not wait for subscribers, and no fixed delay covers both compiling and discovery."""
+    command = ["ros2", "service", "call", f"/{player}/resume", "rosbag2_interfaces/srv/Resume"]
+    resuming = ExecuteProcess(cmd=command, name="resume", additional_env=shared_memory_profile(), output="log")
+    waiting = [resuming]
 
     def on_output(event: Any) -> Action | None:
-        return waiting.pop() if waiting and b"Ready" in event.text else None
+        return waiting.pop() if waiting and b"Connected to" in event.text else None
 
-    return RegisterEventHandler(OnProcessIO(target_action=tracking, on_stdout=on_output, on_stderr=on_output))
+    listening = OnProcessIO(target_action=tracking, on_stdout=on_output, on_stderr=on_output)
+    return [RegisterEventHandler(listening), _end_with(resuming, None)]
 
 
-def _end_with(process: Action, delay: float) -> Action:
+def _end_with(process: Action, delay: float | None) -> Action:
+    """With no delay, the launch ends only if the process fails."""
+
     def on_exit(event: Any, context: Any) -> Action | None:
         if context.is_shutdown:
             return None
         if event.returncode:  # only an exception makes the launch itself fail
             raise RuntimeError(f"{event.process_name} failed with exit code {event.returncode}")
+        if delay is None:
+            return None
         return TimerAction(period=delay, actions=[Shutdown(reason=f"{event.process_name} has ended")])
 
     return RegisterEventHandler(OnProcessExit(target_action=process, on_exit=on_exit))

@@ -29,6 +29,7 @@ ARGUMENTS = {
     "color_transport": ("", "raw or compressed"),
     "depth_transport": ("", "raw, compressed or compressedDepth"),
     "frame_id": ("", "The camera's optical frame, if its images name another"),
+    "assume_registered": ("", "true if depth lines up with colour, although its frame id differs"),
     "publish_tf": ("", "true to broadcast each target's frame"),
     "use_sim_time": ("", "true to follow /clock"),
     "bag": ("", "A recording to play: a bag, a data set's sequence, or demo"),

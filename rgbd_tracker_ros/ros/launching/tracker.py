@@ -14,7 +14,7 @@ from launch_ros.actions import Node
 from rgbd_tracker_ros.ros.launching.request import CONFIG, INPUTS, Request, shared_memory_profile
 
 _TEXTS = ("tracker", "target", "color_transport", "depth_transport", "frame_id")
-_FLAGS = ("publish_tf", "use_sim_time")
+_FLAGS = ("assume_registered", "publish_tf", "use_sim_time")
 
 
 def node(request: Request, package: str, executable: str, **options: Any) -> Node:
