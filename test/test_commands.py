@@ -116,10 +116,27 @@ def test_a_result_bag_holds_the_nodes_topics(bag, stored, tmp_path):
             reader.deserialize(data, link.msgtype) for link, _, data in reader.messages(topics["detections"][3])
         ]
     assert {"detections", "detections_3d", "state", "pose", "odometry", "mask"} <= set(topics)
-    assert {info.msgcount for info in topics.values()} == {12}
+    assert {info.msgcount for name, info in topics.items() if name != "/diagnostics"} == {12}
     for message, row in zip(detections, csv.DictReader(stored.splitlines()), strict=True):
         assert f"{message.header.stamp.sec}.{message.header.stamp.nanosec:09d}" == row["stamp"]
         assert message.detections[0].bbox.size_x == pytest.approx(float(row["w"]), abs=0.0051)
+
+
+@pytest.mark.parametrize("name", ["result", "result.mcap", "result.db3"])
+def test_check_reads_a_result_bag_and_its_settings(bag, tmp_path, capsys, name):
+    options = "--box", BOX, "--box", "0,0,30,25", "--tracker", "constrained"
+    assert run("track", bag, *options, "--out", tmp_path / name) == 0
+    assert run("check", bag, "--against", tmp_path / name, "--pixels", 0, "--metres", 0) == 0
+    assert run("check", bag, "--against", tmp_path / name, "--box", "90,60,30,25") == 1
+    assert re.search("frame 0: primary has the box 90,60,30,25.*; 2 is in the stored result", capsys.readouterr().out)
+    assert run("check", write_bag(tmp_path / "shorter", camera(range(10))), "--against", tmp_path / name) == 1
+    assert "frame 10: primary is in the stored result" in capsys.readouterr().out
+
+
+def test_check_refuses_a_bag_or_a_folder_without_results(bag, tmp_path, capsys):
+    for against, cause in ((bag, "holds no result"), (tmp_path, "holds no bag"), ("absent.mcap", "does not exist")):
+        assert run("check", bag, "--against", against) == 2
+        assert cause in capsys.readouterr().err
 
 
 def test_several_targets_a_box_over_the_edge_and_a_point(bag, tmp_path, capsys):

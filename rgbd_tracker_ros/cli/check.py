@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from rgbd_tracker_ros.cli.options import add_source, add_tracking, replay_settings
 
 if TYPE_CHECKING:
+    from rgbd_tracker_ros.recordings.bags.results import StoredBag
     from rgbd_tracker_ros.recordings.replay import Settings
     from rgbd_tracker_ros.recordings.results.tables import StoredResult
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Every frame must have the same targets in the same states. A result from another processor or other "
         "libraries is compared more loosely, unless a tolerance is given.",
     )
-    group.add_argument("--against", required=True, type=Path, metavar="FILE", help="CSV or JSON Lines from `track`")
+    group.add_argument("--against", required=True, type=Path, metavar="FILE", help="a result from `track --out`")
     group.add_argument("--pixels", type=tolerance, metavar="N", help="for each edge of a box (default: 2)")
     group.add_argument("--metres", type=tolerance, metavar="N", help="for a position (default: 0.02)")
     group.add_argument("--junit", type=Path, metavar="FILE", help="write the outcome as JUnit XML")
@@ -61,12 +62,8 @@ def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     from rgbd_tracker_ros.recordings import open_recording
     from rgbd_tracker_ros.recordings.replay import replay
     from rgbd_tracker_ros.recordings.results.comparison import OTHER_MACHINE, SAME_MACHINE, compare, this_machine
-    from rgbd_tracker_ros.recordings.results.tables import StoredResult
-    from rgbd_tracker_ros.recordings.sources import BAG_FILE
 
-    if args.against.is_dir() or BAG_FILE.fullmatch(args.against.name):
-        raise ValueError(f"{args.against} is not CSV or JSON Lines: store the result with `track --out FILE.csv`")
-    stored = StoredResult(args.against)
+    stored = _open_result(args.against)
     settings = replay_settings(args, stored.settings or _settings_from_first_frame(stored))
     if not settings.starts:
         raise ValueError(f"{args.against} has no settings and no box in frame 0: give --box, --point or --nearest")
@@ -82,7 +79,18 @@ def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     return False, "\n  ".join([heading, *first])
 
 
-def _settings_from_first_frame(stored: StoredResult) -> Settings:
+def _open_result(path: Path) -> StoredResult | StoredBag:
+    from rgbd_tracker_ros.recordings.results.tables import StoredResult
+    from rgbd_tracker_ros.recordings.sources import BAG_FILE
+
+    if not (path.is_dir() or BAG_FILE.fullmatch(path.name)):
+        return StoredResult(path)
+    from rgbd_tracker_ros.recordings.bags.results import StoredBag
+
+    return StoredBag(path)
+
+
+def _settings_from_first_frame(stored: StoredResult | StoredBag) -> Settings:
     from rgbd_tracker_ros.recordings.replay import Settings
 
     logging.getLogger("rgbd_tracker").warning(

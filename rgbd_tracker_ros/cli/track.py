@@ -73,7 +73,7 @@ def _result_writer(path: Path | None, settings: Settings) -> AbstractContextMana
         return table_writer(path, settings)
     if path.suffix.lower() not in ("", ".mcap", ".db3"):
         raise ValueError(f"--out must end in .csv, .jsonl, .mcap or .db3, or name a bag's folder; got {path.name}")
-    from rgbd_tracker_ros.recordings.bags.writer import result_bag_writer
+    from rgbd_tracker_ros.recordings.bags.results import result_bag_writer
 
     return result_bag_writer(path, settings)
 

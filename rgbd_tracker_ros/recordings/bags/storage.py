@@ -15,7 +15,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -29,8 +30,27 @@ _FORMATS = {
     b"SQLit": (".db3", salvage_sqlite),
     b"#ROSB": (".bag", salvage_ros1),
 }
-_typestore = cache(get_typestore)
 _log = logging.getLogger("rgbd_tracker")
+_VISION_MSGS = {  # which rosbags does not bring
+    "Point2D": "float64 x; float64 y",
+    "Pose2D": "Point2D position; float64 theta",
+    "BoundingBox2D": "Pose2D center; float64 size_x; float64 size_y",
+    "BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
+    "ObjectHypothesis": "string class_id; float64 score",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis; geometry_msgs/PoseWithCovariance pose",
+    "Detection2D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox2D bbox; string id",
+    "Detection3D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox3D bbox; string id",
+    "Detection2DArray": "std_msgs/Header header; Detection2D[] detections",
+    "Detection3DArray": "std_msgs/Header header; Detection3D[] detections",
+}
+
+
+@cache
+def typestore(release: Stores = Stores.ROS2_HUMBLE) -> Typestore:
+    store = get_typestore(release)
+    for name, definition in _VISION_MSGS.items():
+        store.register(get_types_from_msg(definition.replace("; ", "\n"), f"vision_msgs/msg/{name}"))
+    return store
 
 
 class Topic(NamedTuple):
@@ -40,6 +60,8 @@ class Topic(NamedTuple):
 
 def bag_files(path: Path) -> tuple[list[Path], dict[str, int]]:
     """A bag's files in order, and the number of messages on each topic if its metadata gives them."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
     if path.is_file():
         return [path], {}
     with suppress(OSError, YAMLError, KeyError, TypeError):
@@ -52,6 +74,8 @@ def bag_files(path: Path) -> tuple[list[Path], dict[str, int]]:
     entries = listing(path)
     # A file stays beside its compressed copy until that is complete.
     files = [file for name, file in entries.items() if BAG_FILE.fullmatch(name) and name[:-5] not in entries]
+    if not files:
+        raise ValueError(f"{path} holds no bag")
     numbers = [re.findall(r"_(\d+)\.", file.name)[-1:] for file in files]
     if len(files) > 1 and numbers != [[str(number)] for number in range(len(files))]:
         raise ValueError(f"{path} holds several bags; choose one of {', '.join(file.name for file in files)}")
@@ -94,9 +118,9 @@ class BagFile:
     def deserialize(self, type_: str, data: bytes) -> Any:
         try:
             if self._suffix == ".bag":
-                return _typestore(Stores.ROS1_NOETIC).deserialize_ros1(data, type_)
+                return typestore(Stores.ROS1_NOETIC).deserialize_ros1(data, type_)
             plain = expand(data, b"zstd") if data.startswith(_ZSTD) else data
-            return _typestore(Stores.ROS2_HUMBLE).deserialize_cdr(plain, type_)
+            return typestore().deserialize_cdr(plain, type_)
         except Exception:
             raise ValueError(f"a message of type {type_} is damaged") from None
 

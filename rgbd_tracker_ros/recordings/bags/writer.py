@@ -1,26 +1,21 @@
-"""Writing ROS 2 bags: a camera's topics, or the node's."""
+"""Writing ROS 2 bags."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
-from rgbd_tracker_ros.recordings.messages import OUTPUTS, Messages
+from rgbd_tracker_ros.recordings.bags.storage import typestore
+from rgbd_tracker_ros.recordings.messages import Messages
 from rgbd_tracker_ros.recordings.output import finished
 from rgbd_tracker_ros.recordings.recording import Capture
-from rgbd_tracker_ros.recordings.replay import Settings, Step
-from rgbd_tracker_ros.recordings.results.settings import write_settings
 
-NODE = "/rgbd_tracker"
 # As the default camera preset, openni2, names them.
 CAMERA_TOPICS = {
     "/camera/rgb/camera_info": "sensor_msgs/msg/CameraInfo",
@@ -29,32 +24,11 @@ CAMERA_TOPICS = {
 }
 BARE_FILES = {".mcap": StoragePlugin.MCAP, ".db3": StoragePlugin.SQLITE3}
 
-_VISION_MSGS = {  # which rosbags does not bring
-    "Point2D": "float64 x; float64 y",
-    "Pose2D": "Point2D position; float64 theta",
-    "BoundingBox2D": "Pose2D center; float64 size_x; float64 size_y",
-    "BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
-    "ObjectHypothesis": "string class_id; float64 score",
-    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis; geometry_msgs/PoseWithCovariance pose",
-    "Detection2D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox2D bbox; string id",
-    "Detection3D": "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox3D bbox; string id",
-    "Detection2DArray": "std_msgs/Header header; Detection2D[] detections",
-    "Detection3DArray": "std_msgs/Header header; Detection3D[] detections",
-}
-
-
-@cache
-def typestore() -> Typestore:
-    store = get_typestore(Stores.ROS2_HUMBLE)
-    for name, definition in _VISION_MSGS.items():
-        store.register(get_types_from_msg(definition.replace("; ", "\n"), f"vision_msgs/msg/{name}"))
-    return store
-
 
 @contextmanager
 def camera_bag_writer(path: Path) -> Iterator[Callable[[Capture], None]]:
     new = Messages(typestore().types)
-    with _bag(path, CAMERA_TOPICS) as write_all:
+    with bag_writer(path, CAMERA_TOPICS) as write_all:
 
         def write(capture: Capture) -> None:
             frame, header = capture.frame, new.header(capture.stamp, capture.frame_id)
@@ -65,21 +39,8 @@ def camera_bag_writer(path: Path) -> Iterator[Callable[[Capture], None]]:
 
 
 @contextmanager
-def result_bag_writer(path: Path, settings: Settings) -> Iterator[Callable[[Step], None]]:
-    new, topics = Messages(typestore().types), {f"{NODE}/{name}": output.type for name, output in OUTPUTS.items()}
-    with _bag(path, topics, write_settings(settings), compress=True) as write_all:
-
-        def write(step: Step) -> None:
-            frame, stamp, frame_id = step.capture
-            header = new.header(stamp, frame_id)
-            write_all(stamp, [output.build(new, header, frame, step.sightings) for output in OUTPUTS.values()])
-
-        yield write
-
-
-@contextmanager
-def _bag(
-    path: Path, topics: Mapping[str, str], settings: str = "", compress: bool = False
+def bag_writer(
+    path: Path, topics: Mapping[str, str], compress: bool = False
 ) -> Iterator[Callable[[int, list[Any]], None]]:
     """Yields a function that takes a stamp, and a message or None for each topic.
 
@@ -95,8 +56,6 @@ def _bag(
         writer = Writer(folder, version=8, storage_plugin=bare or StoragePlugin.SQLITE3)
         if compress and bare is StoragePlugin.MCAP:
             writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        if settings:
-            writer.set_custom_data("rgbd_tracker", settings)
         with writer:
             connections = [writer.add_connection(topic, type_, typestore=store) for topic, type_ in topics.items()]
             last_stamp = time = -1
