@@ -45,6 +45,18 @@ def test_a_missing_or_damaged_picture_is_named(tmp_path):
         open_recording(tmp_path)
 
 
+def test_numbers_may_be_one_apart_only_if_a_folder_counts_from_zero(tmp_path):
+    write_pictures(tmp_path)
+    (tmp_path / "depth/1.png").unlink()
+    (tmp_path / "color/12.png").unlink()
+    with pytest.raises(ValueError, match=r"color/1\.png has no partner"):
+        open_recording(tmp_path)
+    write_pictures(tmp_path)
+    for number in range(12):
+        (tmp_path / f"color/{number + 1}.png").rename(tmp_path / f"color/{number}.png")
+    assert_same_pixels(open_recording(tmp_path))
+
+
 def test_vot(tmp_path):
     write_pictures(tmp_path, "color/{:08d}.png", "depth/{:08d}.png")
     (tmp_path / "sequence").write_text("\ufeffname=x\r\nFPS = 7,5\r\nfx=100\r\nfy=101\r\ncx=80\r\ncy=60\r\n", "utf-8")

@@ -169,7 +169,7 @@ def _check_partners(colors: list[Path], depths: list[Path]) -> None:
     )
     alone = sorted(color_numbers.keys() ^ depth_numbers.keys())
     share_numbers = not color_numbers.keys().isdisjoint(depth_numbers)
-    shifted = len(alone) == 2 and {min(color_numbers | depth_numbers), max(color_numbers | depth_numbers)} == set(alone)
+    shifted = alone == [(0,), max(color_numbers | depth_numbers, default=None)]
     if alone and share_numbers and not shifted:  # one folder may count from 0 and the other from 1
         raise ValueError(f"{(color_numbers | depth_numbers)[alone[0]]} has no partner with the same number")
     if len(colors) != len(depths):
