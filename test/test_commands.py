@@ -133,6 +133,14 @@ def test_check_reads_a_result_bag_and_its_settings(bag, tmp_path, capsys, name):
     assert "frame 10: primary is in the stored result" in capsys.readouterr().out
 
 
+def test_a_result_bag_that_was_cut_short_differs_and_says_so_once(bag, tmp_path, caplog):
+    path = tmp_path / "result.db3"
+    assert run("track", bag, "--box", BOX, "--out", path) == 0
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 // 4096 * 4096])
+    assert run("check", bag, "--against", path) == 1
+    assert caplog.text.count("cut short") == 1
+
+
 def test_check_refuses_a_bag_or_a_folder_without_results(bag, tmp_path, capsys):
     for against, cause in ((bag, "holds no result"), (tmp_path, "holds no bag"), ("absent.mcap", "does not exist")):
         assert run("check", bag, "--against", against) == 2

@@ -42,7 +42,7 @@ class StoredBag:
     """What `StoredResult` is to a table."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._files = path, bag_files(path)[0]
+        self.path, self._files = path, list(map(BagFile, bag_files(path)[0]))
         self.settings: Settings | None = None
         if next(iter(self), None) is None:
             raise ValueError(f"{path} holds no result: it needs targets on {', '.join(_COMPARED)}")
@@ -73,7 +73,7 @@ class StoredBag:
             yield Entry(frame, status.name, State(status.message), boxes.get(status.name), positions.get(status.name))
 
     def _messages(self, topics: list[str]) -> Iterator[tuple[str, Any]]:
-        for file in map(BagFile, self._files):
+        for file in self._files:
             for topic, type_, data in file.messages(topics):
                 yield topic, file.deserialize(type_, data)
 
