@@ -25,11 +25,17 @@ class Window(NamedTuple):
 
     @property
     def affine(self) -> tuple[float, float, float, float, float, float]:
-        """a to f, such that the centre of a cell is at x = a column + b row + c, y = d column + e row + f."""
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        a, b, d, e = cos * self.step_x, -sin * self.step_y, sin * self.step_x, cos * self.step_y
+        """a to f, such that the centre of a cell is at x = a column + b row + c, y = d column + e row + f.
+
+        The grid is snapped, so that another processor's rounding picks the same pixels and does not snowball.
+        """
+        cos, sin = 512 * math.cos(self.angle), 512 * math.sin(self.angle)
+        step_x, step_y = max(self.step_x, 1 / 256), max(self.step_y, 1 / 256)
+        a, b = round(cos * step_x) / 512, round(-sin * step_y) / 512
+        d, e = round(sin * step_x) / 512, round(cos * step_y) / 512
+        x, y = round(self.x * 8) / 8, round(self.y * 8) / 8
         column, row = (self.columns - 1) / 2, (self.rows - 1) / 2
-        return a, b, self.x - a * column - b * row, d, e, self.y - d * column - e * row
+        return a, b, x - a * column - b * row, d, e, y - d * column - e * row
 
     def to_image(self, column: float, row: float) -> tuple[float, float]:
         """Where the centre of a cell lies."""

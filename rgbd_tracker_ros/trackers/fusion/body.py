@@ -10,7 +10,7 @@ CELLS = 64  # along each side of the window
 SPAN = 32  # the target fills this many, in the middle
 FIRST, LAST = (CELLS - SPAN) // 2, (CELLS + SPAN) // 2
 MIDDLE = (CELLS - 1) / 2
-ROUNDNESS = 0.45  # things are about as deep as they are wide
+ROUNDNESS = 0.42  # things are about as deep as they are wide
 
 
 class Body(NamedTuple):

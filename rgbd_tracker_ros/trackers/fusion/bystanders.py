@@ -12,7 +12,7 @@ from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
 
 MEMORY = 20.0  # seconds
 TONE_TOLERANCE = 0.12
-ZTOL = 0.03
+ZTOL, ZRATE, FAR = 0.03, 0.1, 3
 CLEAR = 1.0
 
 
@@ -23,7 +23,7 @@ class Bystanders:
         self._picture, self.labels = picture, np.zeros_like(picture.depth)
 
     def advance(self, picture: Patch, right: int, down: int, period: float) -> None:
-        old, reach, tolerance = self._picture, 2 if period < 0.15 else 3, ZTOL + 0.1 * min(period, 0.5)
+        old, reach, tolerance = self._picture, 2 if period < 0.15 else FAR, ZTOL + ZRATE * min(period, 0.5)
         labels = _inherit(
             old.tones, old.depth, self.labels, picture.tones, picture.depth, right, down, reach, tolerance
         )

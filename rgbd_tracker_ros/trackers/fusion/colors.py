@@ -13,8 +13,8 @@ RARE = f32(1e-3)  # the share under which a colour counts as never seen
 STRANGE = f32(0.1)  # the odds that a colour seen nowhere yet is the target's
 CERTAIN = f32(30)  # no colour gives better odds
 LUMA_BLUR, CHROMA_BLUR = 0.2, 0.1
-PACE = 0.3  # colours change more slowly than outlines
-AROUND = 0.3
+PACE = 0.8  # colours change more slowly than outlines
+AROUND, EVER, EVERFADE, RECENT = 0.3, 0.6, 0.05, 0.0
 
 
 class Colors:
@@ -24,20 +24,31 @@ class Colors:
         self._first = counts / counts.sum(axis=1, keepdims=True)
         self._recent = self._first.copy()
         self._around = histogram(patch.bins, surroundings)
+        self._ever = self._around.copy()
         self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
 
     def learn(self, patch: Patch, target: Grid, surroundings: Grid, rate: float) -> None:
         _absorb(self._recent, _count_by_band(patch.bins, target), PACE * rate)
         self._around += max(AROUND, rate) * (histogram(patch.bins, surroundings) - self._around)
-        self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
+        self._ever = np.maximum(self._ever * (1 - EVERFADE * rate), self._around)
+        self._own, self.overall, self._odds = _summarise(
+            self._first, self._recent, np.maximum(self._around, EVER * self._ever)
+        )
 
     def odds(self, patch: Patch) -> Grid:
         """How much likelier each cell's colour is on the target than around it."""
         return _look_up(patch.bins, self._odds)
 
+    def first_odds(self, patch: Patch) -> Grid:
+        return _look_up(
+            patch.bins, _summarise(self._first, self._first, np.maximum(self._around, EVER * self._ever))[2]
+        )
+
     def likeness(self, patch: Patch, mask: Grid) -> float:
         """From 0 to 1: whether the mask has the target's colours in the target's proportions."""
-        return _affinity(_count_by_band(patch.bins, mask), self._own)
+        counts = _count_by_band(patch.bins, mask)
+        own = _affinity(counts, self._own)
+        return max(own, _affinity(counts, self._recent) - RECENT)
 
 
 @kernel

@@ -7,9 +7,9 @@ from rgbd_tracker_ros.trackers.fusion.body import Body
 from rgbd_tracker_ros.trackers.fusion.turn import Turn
 
 COAST = 0.5  # seconds for which an unseen target is taken to keep its velocity
-SMOOTHING = 0.15  # seconds
+SMOOTHING = 0.12  # seconds
 SLOP = 0.06  # of its size: how well a place is known even when just seen
-ADAPT, TAIL, ZS, KNEE, VOL = 1.5, 3.0, 0.7, 100.0, 0.5
+ADAPT, TAIL, ZS, KNEE, VOL = 0.7, 3.0, 0.7, 1.0, 0.5
 
 
 class Course:
@@ -48,6 +48,13 @@ class Course:
         focus = (VOL * self.body.z) ** 3 / (self.spread**2 * self.spread_z + (0.1 * self.body.z) ** 3)
         return math.log(1e-3 + focus * (1 + distance / TAIL) ** (-(TAIL + 3) / 2))
 
+    def in_front(self, body: Body) -> float:
+        """From 0 to 1: whether this could as well be something that has just stepped before the target."""
+        own = self.body
+        if own.box(self.camera).intersection(body.box(self.camera)) is None:
+            return 0.0
+        return min(max((own.z - body.z) / own.thickness - 0.5, 0), 1) * math.exp(-self._unmeasured / 2)
+
     def correct(self, found: Body, fitted: Body, seen: float, measured: bool) -> None:
         """Velocity follows the filter's peak, `found`, which is steadier than the mask that gave `fitted`."""
         (x, y, z), (vx, vy, vz) = self._offset(found), self._velocity
@@ -61,6 +68,8 @@ class Course:
         self.body, self.unseen, self._slip = fitted, 0.0, 0.0
         if measured:
             self._unmeasured = 0.0
+        else:
+            self._velocity = *self._velocity[:2], vz * math.exp(-self._unmeasured / COAST)
 
     def _widen(self) -> None:
         """Metres by which the prediction may be off, across and in depth. Things within reach are moved gently."""

@@ -10,23 +10,35 @@ from rgbd_tracker_ros.trackers.fusion.layers import BEHIND, COVERED, HOLE, LEVEL
 from rgbd_tracker_ros.vision.kernel import Grid, Stack, f32, kernel
 
 W = dict(
-    bias=-0.7,
-    color=8.0,
+    bias=-1.4,
+    color=10,
     rel=0.5,
-    ncc=5.0,
-    contrast=2.0,
-    behind=2.0,
-    motion=0.8,
-    other=6.0,
+    ncc=6.5,
+    contrast=3,
+    behind=0.0,
+    motion=1.05,
+    other=5,
     nl=0.8,
-    lo=-4.0,
-    nr=0.2,
-    free=1.0,
-    far=0.5,
-    exp=0.5,
+    lo=-4.5,
+    nr=0.25,
+    free=0.8,
+    far=0.8,
+    exp=0.35,
     fr=0.6,
-    fu=0.4,
+    fu=0.45,
     rt=5.0,
+    cap=0.5,
+    prob=0.4,
+    pl=0.6,
+    front=2.5,
+    fresh=1.5,
+    held=1,
+    beat=2.0,
+    gain=2.0,
+    base=0.5,
+    absent=0.3,
+    flat=3.0,
+    slack=0.5,
 )
 
 
@@ -51,6 +63,7 @@ class Evidence(NamedTuple):
     texture: float
     detached: float  # shares of the mask
     bystander: float
+    dark: bool
 
     @property
     def likeness(self) -> float:
@@ -69,8 +82,10 @@ class Judge:
 
     def __init__(self) -> None:
         self._usual, self._rival = 2.5, -4.0
+        self._credit = math.inf
+        self._contrast = 0.4
 
-    def log_odds(self, evidence: Evidence, plausibility: float, exposed: float) -> float:
+    def log_odds(self, evidence: Evidence, plausibility: float, exposed: float, unseen: float, front: float) -> float:
         """Either the target kept to its course, or it left it and is to be known by its looks."""
         likeness = evidence.likeness
         stayed = (
@@ -79,6 +94,7 @@ class Judge:
             + W["nl"] * max(likeness - W["rel"] * (self._usual - 2), W["lo"])
             - W["nr"] * self._rival
             + W["free"] * evidence.detached
+            - W["front"] * front
         )
         returned = (
             W["far"]
@@ -87,14 +103,27 @@ class Judge:
             - W["fr"] * self._rival
             - W["fu"] * self._usual
         )
-        return math.log(math.exp(stayed) + math.exp(returned)) - W["other"] * evidence.bystander
+        returned = min(returned, likeness - self._rival - W["beat"])
+        doubts = (W["other"] + W["fresh"] * math.exp(-unseen / 0.7)) * evidence.bystander
+        if not evidence.dark:
+            doubts += W["flat"] * min(max(0.3 * self._contrast - evidence.account.contrast, 0) / 0.15, 1)
+        return min(
+            math.log(math.exp(stayed) + math.exp(returned)) - doubts, max(likeness + self._credit, returned - doubts)
+        )
+
+    def note_sighting(self, evidence: Evidence, log_odds: float, absence: float, period: float) -> None:
+        likeness = evidence.likeness
+        if absence > W["absent"]:
+            self._credit = log_odds - likeness + W["slack"]
+        self._credit += min(period, 0.2) * W["gain"] * (W["base"] + max(likeness - self._rival - 1, 0))
 
     def note_target(self, evidence: Evidence, rate: float) -> None:
+        self._contrast += rate * (evidence.account.contrast - self._contrast)
         self._usual += 0.5 * rate * (evidence.likeness - self._usual)
 
     def note_rivals(self, rivals: list[Evidence], elapsed: float) -> None:
         faded = self._rival + (-4 - self._rival) * min(elapsed / W["rt"], 1)
-        self._rival = max([faded, *(rival.likeness for rival in rivals)])
+        self._rival = min(max([faded, *(rival.likeness for rival in rivals)]), W["cap"])
 
 
 @kernel

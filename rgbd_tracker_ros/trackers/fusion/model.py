@@ -19,8 +19,9 @@ from rgbd_tracker_ros.trackers.fusion.survey import Survey
 from rgbd_tracker_ros.trackers.fusion.template import Template
 from rgbd_tracker_ros.vision.kernel import Grid, Stack
 
-SLIVER = 0.03  # of the target; any less is not a sighting
-SHUN = 0.0
+WIDE, HABITDOWN, PICKY, VOUCH = 0.7, 0.3, 1.0, 1.0
+SLIVER = 0.06  # of the target; any less is not a sighting
+SHUN = 0.6
 HABIT = 0.3
 DARK_LIKENESS = 0.8
 
@@ -50,7 +51,9 @@ class Model:
 
     def examine(self, body: Body, camera: Intrinsics, spread: float, spread_z: float) -> Candidate | None:
         """What is most like the target within about these distances of `body`, in metres."""
-        for reach in (body.thickness + min(spread_z, body.thickness), body.thickness):
+        for reach in (
+            (0.0, 0.0) if spread_z is None else (body.thickness + WIDE * min(spread_z, body.thickness), body.thickness)
+        ):
             view, bystanders = self._view(body, camera, reach)
             features = _features(view)
             right, down = self._template.locate(features, SPAN * spread / body.width, SPAN * spread / body.height)
@@ -72,6 +75,7 @@ class Model:
             texture=self._template.likeness(features, shape, view.layers[COVERED], right, down),
             detached=weighted_mean(found.detached * (1 - view.layers[HOLE]), found.mask),
             bystander=weighted_mean(bystanders, found.mask),
+            dark=self._survey.light.dark,
         )
         return Candidate(body.moved_to(body.x, body.y, z), view, found, evidence)
 
@@ -79,7 +83,7 @@ class Model:
         (detached, holes), evidence = self.habits, candidate.evidence
         now = weighted_mean(candidate.view.layers[HOLE], candidate.segment.mask)
         self.habits = Habits(
-            detached + HABIT * rate * (evidence.detached - detached),
+            detached + (HABIT if evidence.detached > detached else HABITDOWN) * rate * (evidence.detached - detached),
             holes + rate * min(2 * evidence.account.seen, 1) * (now - holes),
         )
 
@@ -91,7 +95,10 @@ class Model:
         self._template.learn(_features(view), mask, view.layers[COVERED], rate)
         if not self._survey.light.dark:
             # A new colour is believed only if depth vouches for it. Otherwise a hand would become part of a cup.
-            belief = np.maximum((view.odds / (1 + view.odds)) ** 2, candidate.evidence.detached * self.habits.detached)
+            odds = self.colors.first_odds(view.patch)
+            belief = np.maximum(
+                (odds / (PICKY + odds)) ** 2, VOUCH * candidate.evidence.detached * self.habits.detached
+            )
             self.colors.learn(view.patch, mask * BOX * (mask > 0.5) * belief, surroundings(view.layers, mask), rate)
 
     def _view(self, body: Body, camera: Intrinsics, reach: float = 0.0) -> tuple[View, Grid]:
@@ -110,7 +117,7 @@ class Model:
         return View.of(body, patch, odds, shape), bystanders
 
 
-SHUNZ = 0.0
+SHUNZ = 0.8
 
 
 def _features(view: View) -> Stack:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_tracker_ros.core import Window
+from rgbd_tracker_ros.trackers.fusion.grids import blur
 from rgbd_tracker_ros.trackers.fusion.light import Light
 from rgbd_tracker_ros.vision.kernel import Grid, Labels, Row, Stack, f32, kernel
 
@@ -24,6 +25,8 @@ class Patch(NamedTuple):
 
     @classmethod
     def of(cls, window: Window, color: Stack, depth: Grid, light: Light) -> Patch:
+        if light.dark:  # trade detail for less noise
+            color = np.stack([blur(blur(plane)) for plane in color])
         tones = _tones(color, light.gains, light.black)
         return cls(window, tones, _bins(tones), depth)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rgbd_tracker_ros.trackers.fusion.body import CELLS, FIRST, LAST
 from rgbd_tracker_ros.trackers.fusion.grids import blur, weighted_mean
-from rgbd_tracker_ros.trackers.fusion.layers import HOLE, LEVEL, OUTSIDE, View
+from rgbd_tracker_ros.trackers.fusion.layers import BEHIND, HOLE, LEVEL, OUTSIDE, View
 from rgbd_tracker_ros.vision.kernel import Grid, Labels, Stack, f32, kernel
 from rgbd_tracker_ros.vision.regions import connected_components
 
@@ -16,10 +16,12 @@ Edges = tuple[float, float, float, float]  # left, top, right and bottom, in cel
 
 UNLIKELY, LIKELY = f32(0.01), f32(0.9)  # the prior outside and inside the expected shape
 LEVEL_ODDS = f32(2.0)
-HOLE_ODDS = 0.2  # on a target that gives depth
+HOLE_ODDS = 0.35  # on a target that gives depth
 DETACHED_PRIOR, DETACHED_ODDS = f32(0.4), f32(5.0)
 SPECK = 0.03  # of the mask
-STEP, STEP2 = 0.06, 0.03
+STEP, STEP2 = 0.05, 0.03
+STRAY = f32(0.002)
+JOIN, ROOMY = 1, 0.0
 FITS = f32(0.75)
 _HOLES = f32(1e4)  # a depth for holes, which makes surfaces of them too
 
@@ -45,7 +47,9 @@ def segment(view: View, shape: Grid, room: Edges, habits: Habits) -> Segment:
     surfaces, count = connected_components(_ground(view.patch.depth, view.support), step / body.z)
     detached = _detached(surfaces, count, layers, shape, *room)
     hole_odds = min(HOLE_ODDS + max(habits.holes**2, weighted_mean(layers[HOLE], shape) ** 4), 1.0)
-    mask = _posterior(view.odds, layers, shape, detached, habits.detached, hole_odds)
+    mask = _posterior(view.odds, layers, shape, detached, habits.detached, hole_odds, ROOMY * habits.detached, *room)
+    if JOIN:
+        _keep_one_piece(mask, *connected_components(_possible(mask, layers), 1.0), view.odds)
     return Segment(mask, detached, *drop_specks(mask, SPECK))
 
 
@@ -93,15 +97,31 @@ def _detached(
 
 
 @kernel
-def _posterior(odds: Grid, layers: Stack, shape: Grid, detached: Grid, habit: float, hole_odds: float) -> Grid:
+def _posterior(
+    odds: Grid,
+    layers: Stack,
+    shape: Grid,
+    detached: Grid,
+    habit: float,
+    hole_odds: float,
+    roomy: float,
+    left: float,
+    top: float,
+    right: float,
+    bottom: float,
+) -> Grid:
     chance = np.empty((CELLS, CELLS), f32)
     for row in range(CELLS):
         for column in range(CELLS):
             hole = layers[HOLE, row, column]
             vouched = detached[row, column] * (f32(1) - hole) * f32(habit)
-            prior = max(UNLIKELY + (LIKELY - UNLIKELY) * shape[row, column], DETACHED_PRIOR * vouched)
+            prior = max(
+                UNLIKELY + (LIKELY - UNLIKELY) * shape[row, column],
+                DETACHED_PRIOR * vouched,
+                f32(roomy) * f32((top <= row) & (row < bottom) & (left <= column) & (column < right)),
+            )
             by_depth = LEVEL_ODDS * layers[LEVEL, row, column] + hole * max(f32(hole_odds), detached[row, column])
-            by_depth += f32(0.002) + f32(0.02) * vouched
+            by_depth += STRAY + f32(0.02) * vouched
             favour = prior * odds[row, column] * by_depth * (f32(1) + DETACHED_ODDS * vouched)
             chance[row, column] = favour / (favour + f32(1) - prior) * (f32(1) - layers[OUTSIDE, row, column])
     smooth = blur(chance)
@@ -109,6 +129,29 @@ def _posterior(odds: Grid, layers: Stack, shape: Grid, detached: Grid, habit: fl
         for column in range(CELLS):
             smooth[row, column] *= f32(1) - layers[OUTSIDE, row, column]
     return smooth
+
+
+@kernel
+def _possible(mask: Grid, layers: Stack) -> Grid:
+    cells = np.empty_like(mask)
+    for row in range(CELLS):
+        for column in range(CELLS):
+            cells[row, column] = (mask[row, column] > f32(0.3)) | (layers[BEHIND, row, column] < f32(0.5))
+    return cells
+
+
+@kernel
+def _keep_one_piece(mask: Grid, pieces: Labels, count: int, odds: Grid) -> None:
+    """Something in front may split the target's picture, but where the background shows between, there are two things."""
+    weights = np.zeros(count + 1, f32)
+    for row in range(CELLS):
+        for column in range(CELLS):
+            if mask[row, column] > 0.5:
+                weights[pieces[row, column]] += odds[row, column] / (1 + odds[row, column])
+    best = weights.argmax()
+    for row in range(CELLS):
+        for column in range(CELLS):
+            mask[row, column] *= f32((pieces[row, column] == best) | (pieces[row, column] == 0))
 
 
 def drop_specks(mask: Grid, smallest: float) -> tuple[Edges, int]:

@@ -19,12 +19,14 @@ BOX = np.zeros((CELLS, CELLS), f32)
 BOX[FIRST:LAST, FIRST:LAST] = 1
 SOFT_BOX = np.asarray(cv2.GaussianBlur(BOX, (0, 0), 2.5), f32)
 
-DOUBT = 0.25  # the share of the expected shape that is just its box
-SMALLEST, LARGEST = 0.6, 1.2  # of its first size
+DOUBT = 0.3  # the share of the expected shape that is just its box
+SMALLEST, LARGEST = 0.75, 1.12  # of its first size
 ROOM = 1.15
-PACE, SIZE_PACE, SPRING = 1.5, 1.5, 0.2
+PACE, SIZE_PACE, SPRING = 1.1, 1.5, 0.45
 CUT, OPEN = 0.4, 0.6
 RELAX = 1.0
+INVIEW = 0.0
+SHRINK, LOOM, BACK = 1.0, 0.5, 1.0
 
 
 class Shape:
@@ -44,9 +46,13 @@ class Shape:
     def learn(self, mask: Grid, covered: Grid, rate: float) -> None:
         self._remember(self._outline + min(PACE * rate, 1) * (1 - covered) * (mask - self._outline))
 
-    def forget_facing(self, period: float) -> None:
-        """Out of sight, the target may turn round."""
+    def relaxed(self, body: Body, period: float) -> Body:
+        """Out of sight, the target may turn round or change its pose, so its last outline and size count for less."""
         self._remember(self._outline + min(RELAX * period, 0.5) * (self._outline[:, ::-1] - self._outline))
+        rate, (width, height) = min(BACK * period, 0.5), self._size
+        return body._replace(
+            width=body.width + rate * (width - body.width), height=body.height + rate * (height - body.height)
+        )
 
     def rescale(self, factor: float) -> None:
         self._size = [factor * side for side in self._size]
@@ -62,8 +68,8 @@ class Shape:
         for side, outward in enumerate((-1, -1, 1, 1)):
             edge = centre[side % 2] + 0.5 + outward * half[side % 2]
             growth = outward * (found.edges[side] - edge)
-            if growth < 0 and (cut[side] or account.seen < 0.5):
-                growth = 0
+            if growth < 0:
+                growth *= 0 if cut[side] or account.seen < 0.5 or account.in_view < INVIEW else SHRINK
             edges.append(
                 edge + outward * growth * (1 if self._open[side] and whole and growth > 0 else min(SIZE_PACE * rate, 1))
             )
@@ -72,7 +78,7 @@ class Shape:
         x, y = window.to_image((left + right - 1) / 2, (top + bottom - 1) / 2)
         growths = max((right - left) / (2 * half[0]), 0.5), max((bottom - top) / (2 * half[1]), 0.5)
         # Without depth, a target that looks larger has come nearer.
-        nearer = math.sqrt(growths[0] * growths[1]) if account.holes > 0.7 * account.in_view else 1.0
+        nearer = (growths[0] * growths[1]) ** (LOOM / 2) if account.holes > 0.7 * account.in_view else 1.0
         width = self._limited(0, body.width * growths[0] / nearer, rate, whole)
         height = self._limited(1, body.height * growths[1] / nearer, rate, whole)
         lean = body.lean + rate * (fit_lean(view.patch.depth, found.mask, body.lean) - body.lean)

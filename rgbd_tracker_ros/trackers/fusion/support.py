@@ -8,7 +8,7 @@ from rgbd_tracker_ros.vision.kernel import Grid, f32, kernel
 
 TRIALS = 32
 FEWEST = 24  # points that make a plane
-NOISE, FLAT = 0.6, 0.04
+NOISE, FLAT = 0.8, 0.04
 
 
 def find_support(depth: Grid, body: Body, shape: Grid) -> Grid:

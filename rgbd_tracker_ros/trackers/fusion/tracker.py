@@ -10,7 +10,7 @@ import numpy as np
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State
 from rgbd_tracker_ros.trackers.fusion.body import Body
 from rgbd_tracker_ros.trackers.fusion.course import Course
-from rgbd_tracker_ros.trackers.fusion.evidence import Judge
+from rgbd_tracker_ros.trackers.fusion.evidence import Judge, W
 from rgbd_tracker_ros.trackers.fusion.first_sight import has_depth
 from rgbd_tracker_ros.trackers.fusion.model import Candidate, Model
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
@@ -22,8 +22,8 @@ from rgbd_tracker_ros.vision.reporting import nearer_share, seen
 from rgbd_tracker_ros.vision.sampling import sample_depth
 from rgbd_tracker_ros.vision.timeline import Timeline
 
-SURE = 3.0  # log odds at which no other place is examined
-LEARNABLE = 1.0
+SURE = 4.0  # log odds at which no other place is examined
+LEARNABLE = 2.0
 PROPOSALS = 2
 LESSON, SCOUTING = 0.09, 0.3  # seconds between
 GUESSED_DEPTH = 2.0  # metres
@@ -46,6 +46,7 @@ class Fusion:
         self._survey.bystanders.mark(silhouette, box, body, self._model.habits.holes > 0.5, 1.0)
         self._scout(box, 3)
         self.candidates = []
+        self._trust = 1.0
         return seen(frame, box, silhouette, 1.0, 0.0, self._locator if self._survey.use_depth else None)
 
     def update(self, frame: Frame) -> Estimate:
@@ -56,6 +57,7 @@ class Fusion:
             return self._miss(frame, period)
         silhouette = Silhouette(candidate.segment.mask, candidate.view.patch.window, frame.shape)
         box = self.box_of(candidate)
+        self._judge.note_sighting(candidate.evidence, log_odds, self._course.unseen - period, period)
         self._follow(candidate, silhouette, box, confidence, period)
         self._learn(candidate, box, log_odds, confidence, period)
         account = candidate.evidence.account
@@ -80,6 +82,11 @@ class Fusion:
         best = self._model.examine(course.body, course.camera, course.spread, course.spread_z)
         most = self._log_odds(best)
         self.candidates = [(best, most)]
+        if W["held"] and most < SURE and best is not None and course.body.z - best.body.z > 0.5 * course.body.thickness:
+            held = self._model.examine(course.body, course.camera, course.spread, None)
+            self.candidates.append((held, self._log_odds(held)))
+            if self._log_odds(held) > most:
+                best, most = held, self._log_odds(held)
         if most < SURE:
             unexplained, bar = 1 - 0.7 * survey.bystanders.labels, most + 0.5
             for body in propose(
@@ -98,7 +105,13 @@ class Fusion:
     def _log_odds(self, candidate: Candidate | None) -> float:
         if candidate is None:
             return -20.0
-        return self._judge.log_odds(candidate.evidence, self._course.plausibility(candidate.body), self._exposed)
+        return self._judge.log_odds(
+            candidate.evidence,
+            self._course.plausibility(candidate.body),
+            self._exposed,
+            self._course.unseen,
+            self._course.in_front(candidate.body),
+        )
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         body, box = self._course.body, self._course.body.box(self._course.camera)
@@ -106,7 +119,8 @@ class Fusion:
         outside = 1 - (0.0 if inside is None else inside.area / box.area)
         hidden = nearer_share(frame, box, body.z - body.thickness) if self._survey.use_depth else 0.0
         self._exposed += period * max(1 - hidden - outside, 0.1)
-        self._model.shape.forget_facing(period)
+        self._trust *= math.exp(-period / 0.5)
+        self._course.body = self._model.shape.relaxed(body, period)
         if self._course.unseen > self._parameters.lost_after or self._exposed > 1.0:
             return Estimate(State.LOST)
         return Estimate(State.OUT_OF_VIEW) if outside > hidden else Estimate(State.OCCLUDED, occluded_fraction=1.0)
@@ -124,7 +138,8 @@ class Fusion:
             candidate.body, candidate.view, candidate.segment, evidence, course.camera, rate, whole
         )
         course.correct(candidate.body, body, account.seen, account.holes < 0.7 * account.in_view)
-        sureness = confidence**2 * min(2 * account.seen, 1) * period / (period + 0.1)
+        self._trust = min(self._trust + period / W["prob"] * confidence**2, 1.0)
+        sureness = self._trust * confidence**2 * min(2 * account.seen, 1) * period / (period + 0.1)
         self._survey.bystanders.mark(
             silhouette, box.union(body.box(course.camera)), body, account.holes > 0.5, sureness
         )
@@ -132,7 +147,12 @@ class Fusion:
 
     def _learn(self, candidate: Candidate, box: Box, log_odds: float, confidence: float, period: float) -> None:
         self._untaught, self._unscouted = self._untaught + period, self._unscouted + period
-        if self._untaught >= LESSON and log_odds > LEARNABLE and candidate.evidence.account.seen > 0.3:
+        if (
+            self._untaught >= LESSON
+            and log_odds > LEARNABLE
+            and self._trust > W["pl"]
+            and candidate.evidence.account.seen > 0.3
+        ):
             rate, self._untaught = self._rate(min(self._untaught, LESSON + period), confidence), 0.0
             self._model.learn(candidate, self._course.body, self._course.camera, rate)
             if not self._survey.light.dark:
