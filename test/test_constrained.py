@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from test_any_tracker import START, card, slide
 
 from rgbd_tracker_ros import Box, State, create_tracker
+from rgbd_tracker_ros.recordings.scene import Scene
 from rgbd_tracker_ros.trackers.constrained.admm import solve
 from rgbd_tracker_ros.trackers.constrained.clustering import cluster_depths, k_means, seeds, sensor_noise
 from rgbd_tracker_ros.trackers.constrained.occluder import OccluderFilter
@@ -168,3 +169,28 @@ def test_a_target_that_moves_while_hidden_is_found_beside_its_occluder():
     estimates = [tracker.start(frames[0], path[0]), *map(tracker.update, frames[1:])]
     assert estimates[24].state is State.OCCLUDED
     assert estimates[-1].box.overlap(path[-1]) > 0.7
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_target_on_the_floor_is_found_when_it_comes_out_nearer(seed):
+    tracker, (first, *shots) = create_tracker("constrained"), Scene("occlusion", seed=seed, size=(320, 240))
+    tracker.start(first.frame, first.box)
+    boxes = [tracker.update(shot.frame).box for shot in shots]
+    assert not any(box for box, shot in zip(boxes, shots, strict=True) if shot.box is None)
+    assert boxes[-1].overlap(shots[-1].box) > 0.6
+
+
+def test_a_target_that_vanishes_in_plain_view_leaves_no_box_behind():
+    tracker = create_tracker("constrained")
+    tracker.start(card(START), START)
+    assert tracker.update(card(Box(0, 0, 8, 8))).state is State.LOST
+    assert tracker.update(card(START)).box.overlap(START) > 0.8
+
+
+def test_the_fullest_box_ignores_a_strip_that_shifts_the_centroid():
+    frame = card(Box(20, 20, 40, 80))
+    frame.depth[92:100, :160] = 2000
+    segmentation = Segmentation(frame, Box(0, 0, 160, 160), 0.05, least_area=200)
+    surface = min(segmentation.surfaces, key=lambda surface: surface.depth)
+    assert surface.x > 48
+    assert segmentation.fullest(surface, 40, 80)[1:] == pytest.approx((40, 60), abs=4)

@@ -1,15 +1,19 @@
 """Where a hidden target may come back: around whatever hides it. Section 3.4."""
 
-from rgbd_tracker_ros.core import Box, Frame
+import numpy as np
+
+from rgbd_tracker_ros.core import Box, Frame, Window
 from rgbd_tracker_ros.trackers.constrained.occluder import OccluderFilter
 from rgbd_tracker_ros.trackers.constrained.parameters import ConstrainedParameters
 from rgbd_tracker_ros.trackers.constrained.segmentation import Segmentation
 from rgbd_tracker_ros.trackers.constrained.view import Layer
 from rgbd_tracker_ros.vision.placement import Placement
 from rgbd_tracker_ros.vision.reporting import nearer_share
+from rgbd_tracker_ros.vision.sampling import sample_depth
 
 _MAX_CLUSTERS = 2  # tried in a frame, which bounds the cost of searching
 _OCCLUDER_REACH = 6  # boxes: how much of an occluder is taken in
+_TRAVEL = 0.4  # of its depth: how much nearer or farther a target may come out from behind something
 _STILL = 0.7  # the overlap with its first box of an occluder that stands still
 
 
@@ -28,23 +32,41 @@ class Search:
             max(nearer, key=lambda other: _common_area(other, box), default=box)
         )
         self._filter.start(frame, self._occluder.box())
+        depths = sample_depth(frame, Window.over(box, 16, 16))
+        cover = depths[(depths > 0) & (depths < layer.front)]  # the occluder's own surface may take in the floor
+        self._cover = Layer(float(np.median(cover)) if cover.size else layer.front, 0.0)
 
     def zoom(self, across: float, down: float) -> None:
         self._occluder, self._first = self._occluder.zoomed(across, down), self._first.zoomed(across, down)
 
-    def candidates(self, frame: Frame, target: Placement, layer: Layer) -> list[Placement]:
-        """Follow the occluder. Offer the target's last place, and the clusters at its depth around the two."""
+    def candidates(self, frame: Frame, target: Placement, layer: Layer) -> tuple[list[Placement], list[Placement]]:
+        """Follow the occluder. Offer the target's likely places, and those at any depth that it can have reached.
+
+        The likely ones are its last place, and the clusters at its depth around that and the occluder.
+        """
         before = self._occluder.box()
         after = self._filter.follow(frame, before)
         self._occluder = Placement.of(after)
-        if after.overlap(self._first.box()) > _STILL and nearer_share(frame, target.box(), layer.front) > 0.1:
-            # Then it is the target that went behind, and it may come out on either side.
+        still = after.overlap(self._first.box()) > _STILL and nearer_share(frame, target.box(), layer.front) > 0.1
+        if still:  # then it is the target that went behind, and it may come out on either side, and at another depth
             after = Box.around(*after.centre, after.w + 2 * target.w, after.h)
-        area = _enclosing(before, after, target.box())
+        area = before.union(after).union(target.box())
         least_area = self._smallest_region * target.box().area
-        surfaces = Segmentation(frame, area.clipped(frame.shape) or area, layer.spread, least_area).surfaces
-        clusters = layer.matches(surfaces)[:_MAX_CLUSTERS]
-        return [target, *(target.at_depth(cluster.depth).moved_to(cluster.x, cluster.y) for cluster in clusters)]
+        around = Segmentation(frame, area.clipped(frame.shape) or area, layer.spread, least_area)
+        clusters = layer.matches(around.surfaces)[:_MAX_CLUSTERS]
+        places = [target.at_depth(cluster.depth).moved_to(cluster.x, cluster.y) for cluster in clusters]
+        return [target, *places], self._emerging(around, target, layer) if still else []
+
+    def _emerging(self, around: Segmentation, target: Placement, layer: Layer) -> list[Placement]:
+        """Where a cluster behind the occluder best fills the target's box. A strip of floor would shift a centroid."""
+        places = []
+        for surface in around.surfaces:
+            behind = surface.depth > self._cover.depth and not self._cover.holds(surface.depth)
+            if behind and abs(surface.depth - layer.depth) < _TRAVEL * layer.depth:
+                place = target.at_depth(surface.depth)
+                share, x, y = around.fullest(surface, place.w, place.h)
+                places.append((share, place.moved_to(x, y)))
+        return [max(places)[1]] if places else []
 
     def is_occluder(self, frame: Frame, found: Placement, layer: Layer) -> bool:
         """Whether its centre is on the occluder itself, and not just in its box."""
@@ -55,8 +77,3 @@ class Search:
 def _common_area(first: Box, second: Box) -> float:
     common = first.intersection(second)
     return 0.0 if common is None else common.area
-
-
-def _enclosing(*boxes: Box) -> Box:
-    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
-    return Box(left, top, max(box.x + box.w for box in boxes) - left, max(box.y + box.h for box in boxes) - top)

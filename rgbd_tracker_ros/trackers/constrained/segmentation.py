@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
@@ -43,6 +44,13 @@ class Segmentation:
 
     def box(self, surface: Surface) -> Box:
         return bounds(self.mask(surface), self.window)
+
+    def fullest(self, surface: Surface, w: float, h: float) -> tuple[float, float, float]:
+        """The largest share of a box this size that the surface fills, and that box's centre."""
+        across, down = (2 * min(int(n / 2), GRID) + 1 for n in (w / self.window.step_x, h / self.window.step_y))
+        filled = cv2.blur(self.mask(surface), (across, down), borderType=cv2.BORDER_CONSTANT)
+        rows, columns = np.nonzero(filled >= 0.95 * filled.max())  # a plateau, if the box is the larger
+        return float(filled.max()), *self.window.to_image(float(columns.mean()), float(rows.mean()))
 
 
 @kernel

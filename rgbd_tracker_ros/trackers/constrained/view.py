@@ -28,10 +28,16 @@ class Layer(NamedTuple):
         """Anything nearer than this is not the target."""
         return self.depth - 1.5 * self.spread
 
+    def holds(self, depth: float) -> bool:
+        return abs(depth - self.depth) <= max(3 * self.spread, _LEAST_GATE * self.depth)
+
+    def reaching(self, depth: float) -> Layer:
+        """This layer, moved to the depth if it does not hold it."""
+        return self if self.holds(depth) else Layer(depth, self.spread)
+
     def matches(self, surfaces: list[Surface]) -> list[Surface]:
         """The surfaces that could be the target, closest first."""
-        gate = max(3 * self.spread, _LEAST_GATE * self.depth) if self.depth else 0.0
-        near = [surface for surface in surfaces if abs(surface.depth - self.depth) < gate]
+        near = [surface for surface in surfaces if self.depth and self.holds(surface.depth)]
         return sorted(near, key=lambda surface: abs(surface.depth - self.depth))
 
 
@@ -42,6 +48,7 @@ class View(NamedTuple):
     box: Box | None  # around all that is not hidden
     occluded: float  # the share of the box behind something nearer
     hidden: float  # the paper's p: that, and the share beyond the image's edge
+    filled: float | None  # the surface's share of the box, holes aside; None if the box is mostly holes
 
 
 def view_of(frame: Frame, box: Box, layer: Layer, smallest_region: float) -> View:
@@ -58,7 +65,9 @@ def view_of(frame: Frame, box: Box, layer: Layer, smallest_region: float) -> Vie
     occluded, hidden = int(np.count_nonzero(nearer)) / GRID**2, 1 - float(in_sight.sum()) / GRID**2
     mask = in_sight if surface is None else segmentation.mask(surface)
     visible = bounds(in_sight, segmentation.window) if hidden < 1 else None
-    return View(surface, mask, segmentation.window, visible, occluded, hidden)
+    known = int(np.count_nonzero(depth))
+    filled = (0.0 if surface is None else float(mask.sum()) / known) if known > GRID**2 / 2 else None
+    return View(surface, mask, segmentation.window, visible, occluded, hidden, filled)
 
 
 def _first_surface(frame: Frame, box: Box, least_area: float) -> tuple[Segmentation, Surface | None]:
