@@ -122,6 +122,6 @@ def _compare(name: str, timing: Timing, empty: Timing) -> None:
         f"{timing.median:.2f} ({empty.median:.2f})",
         f"{timing.p99:.1f} ({empty.p99:.1f})",
         f"{timing.cpu:.2f} ({empty.cpu:.2f})",
-        f"{timing.cpu / empty.cpu:.2f}",
+        f"{timing.cpu / empty.cpu:.2f}" if empty.cpu else "",  # a short run may not reach one clock tick
         f"{timing.first_answer:.1f}",
     )
