@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from rgbd_tracker_ros.core.box import Box
@@ -29,13 +30,7 @@ class Window(NamedTuple):
 
         The grid is snapped, so that another processor's rounding picks the same pixels and does not snowball.
         """
-        cos, sin = 512 * math.cos(self.angle), 512 * math.sin(self.angle)
-        step_x, step_y = max(self.step_x, 1 / 256), max(self.step_y, 1 / 256)
-        a, b = round(cos * step_x) / 512, round(-sin * step_y) / 512
-        d, e = round(sin * step_x) / 512, round(cos * step_y) / 512
-        x, y = round(self.x * 8) / 8, round(self.y * 8) / 8
-        column, row = (self.columns - 1) / 2, (self.rows - 1) / 2
-        return a, b, x - a * column - b * row, d, e, y - d * column - e * row
+        return _affine(self)
 
     def to_image(self, column: float, row: float) -> tuple[float, float]:
         """Where the centre of a cell lies."""
@@ -47,3 +42,14 @@ class Window(NamedTuple):
         a, b, c, d, e, f = self.affine
         x, y, determinant = x - c, y - f, a * e - b * d
         return (e * x - b * y) / determinant, (a * y - d * x) / determinant
+
+
+@lru_cache(maxsize=16)
+def _affine(window: Window) -> tuple[float, float, float, float, float, float]:
+    cos, sin = 512 * math.cos(window.angle), 512 * math.sin(window.angle)
+    step_x, step_y = max(window.step_x, 1 / 256), max(window.step_y, 1 / 256)
+    a, b = round(cos * step_x) / 512, round(-sin * step_y) / 512
+    d, e = round(sin * step_x) / 512, round(cos * step_y) / 512
+    x, y = round(window.x * 8) / 8, round(window.y * 8) / 8
+    column, row = (window.columns - 1) / 2, (window.rows - 1) / 2
+    return a, b, x - a * column - b * row, d, e, y - d * column - e * row

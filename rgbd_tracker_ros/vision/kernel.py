@@ -34,7 +34,9 @@ Spectrum = Annotated[NDArray[np.complex64], types.complex64[:, ::1]]
 Spectra = Annotated[NDArray[np.complex64], types.complex64[:, :, ::1]]
 Affine = Annotated[tuple[float, float, float, float, float, float], types.UniTuple(types.float64, 6)]
 
-f32 = np.float32  # in a kernel, a bare literal would make the arithmetic double precision, and half as fast
+# In a kernel, a bare literal would make the arithmetic double precision, and half as fast. Numba's rules for mixing
+# numbers are not those that mypy knows.
+f32: Any = np.float32
 
 _SCALARS = {bool: (types.boolean,), int: (types.int64,), float: (types.float64,)}
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}  # all that leaves NaN and infinity their meaning

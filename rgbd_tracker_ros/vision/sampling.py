@@ -26,10 +26,10 @@ def sample_depth(frame: Frame, window: Window) -> Grid:
 def _interpolate(image: ColorImage, affine: Affine, rows: int, columns: int) -> Stack:
     """A row at a time, in three loops, so that all but the reading of pixels runs on vectors."""
     a, b, c, d, e, f = affine
-    last_row, last_column = np.int32(image.shape[0] - 1), np.int32(image.shape[1] - 1)
+    last_row, last_column = image.shape[0] - 1, image.shape[1] - 1
     # In a large cell the four pixels that are mixed lie half a cell apart, which tames aliasing at no cost.
-    reach_x = np.int32(min(max(np.hypot(a, d) / 2 + 0.5, 1), MAX_SIDE))
-    reach_y = np.int32(min(max(np.hypot(b, e) / 2 + 0.5, 1), MAX_SIDE))
+    reach_x = int(min(max(np.hypot(a, d) / 2 + 0.5, 1), MAX_SIDE))
+    reach_y = int(min(max(np.hypot(b, e) / 2 + 0.5, 1), MAX_SIDE))
     green, red = (1, 2) if image.shape[2] >= 3 else (0, 0)  # grey fills all three planes
     planes = np.empty((3, rows, columns), f32)
     places = np.empty((4, columns), np.uint32)  # unsigned, which spares Numba its check for negative indices
@@ -37,16 +37,16 @@ def _interpolate(image: ColorImage, affine: Affine, rows: int, columns: int) -> 
     # A new frame is not in the cache. Touching each line first lets the processor wait for many at once.
     for row in range(rows):
         for column in range(0, columns, max(int(20 / (abs(a) + 0.1)), 1)):
-            j = np.uint32(min(max(a * column + b * row + c - reach_x / 2, 0.0), last_column))
-            y = np.int32(min(max(d * column + e * row + f - reach_y / 2, 0.0), last_row))
-            taps[0, column] = image[np.uint32(y), j, 0] + image[np.uint32(min(y + reach_y, last_row)), j, 0]
+            left = int(min(max(a * column + b * row + c - reach_x / 2, 0.0), last_column))
+            top = int(min(max(d * column + e * row + f - reach_y / 2, 0.0), last_row))
+            taps[0, column] = image[top, left, 0] + image[min(top + reach_y, last_row), left, 0]
     for row in range(rows):
         for column in range(columns):
             x = min(max(a * column + b * row + c - reach_x / 2, 0.0), last_column)
             y = min(max(d * column + e * row + f - reach_y / 2, 0.0), last_row)
-            left, top = np.int32(x), np.int32(y)
-            places[0, column], places[1, column] = left, min(np.int32(left + reach_x), last_column)
-            places[2, column], places[3, column] = top, min(np.int32(top + reach_y), last_row)
+            left, top = int(x), int(y)
+            places[0, column], places[1, column] = left, min(left + reach_x, last_column)
+            places[2, column], places[3, column] = top, min(top + reach_y, last_row)
             shares[0, column] = (x - left + (reach_x - 1) / 2) / reach_x
             shares[1, column] = (y - top + (reach_y - 1) / 2) / reach_y
         for column in range(columns):

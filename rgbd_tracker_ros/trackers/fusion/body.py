@@ -44,6 +44,13 @@ class Body(NamedTuple):
         x, y, z, width, height, lean, roll = self
         return Body(x, y, z * factor, width * factor, height * factor, lean * factor, roll)
 
+    def is_near(self, other: Body, camera: Intrinsics) -> bool:
+        """Whether a look at either would find the same thing."""
+        across, down = (other.x - self.x) * self.z / camera.fx, (other.y - self.y) * self.z / camera.fy
+        return (
+            abs(across) < self.width / 4 and abs(down) < self.height / 4 and abs(other.z - self.z) < self.thickness / 2
+        )
+
     @property
     def noise(self) -> float:
         """Metres. A triangulating sensor errs with the square of the distance."""

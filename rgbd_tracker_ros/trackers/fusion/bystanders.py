@@ -11,9 +11,7 @@ from rgbd_tracker_ros.trackers.fusion.patch import Patch
 from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
 
 MEMORY = 20.0  # seconds
-TONE_TOLERANCE = 0.12
-ZTOL, ZRATE, FAR = 0.03, 0.1, 3
-CLEAR = 1.0
+TONE_TOLERANCE = 0.12  # by which a thing may change from one picture to the next
 
 
 class Bystanders:
@@ -23,7 +21,8 @@ class Bystanders:
         self._picture, self.labels = picture, np.zeros_like(picture.depth)
 
     def advance(self, picture: Patch, right: int, down: int, period: float) -> None:
-        old, reach, tolerance = self._picture, 2 if period < 0.15 else FAR, ZTOL + ZRATE * min(period, 0.5)
+        old, reach = self._picture, 2 if period < 0.15 else 3  # cells
+        tolerance = 0.03 + 0.1 * min(period, 0.5)  # of the depth
         labels = _inherit(
             old.tones, old.depth, self.labels, picture.tones, picture.depth, right, down, reach, tolerance
         )
@@ -36,7 +35,7 @@ class Bystanders:
         )
 
     def mark(self, silhouette: Silhouette, box: Box, body: Body, holes: bool, rate: float) -> None:
-        """All but the mask is a bystander, save for what is in the target's box and at its depth, which may be either."""
+        """All but the mask is a bystander, save what is in the target's box and at its depth: that may be either."""
         window = self._picture.window
         left, top = box.x / window.step_x - 1, box.y / window.step_y - 1
         right, bottom = (box.x + box.w) / window.step_x, (box.y + box.h) / window.step_y
@@ -56,7 +55,7 @@ def _inherit(
     reach: int,
     tolerance: float,
 ) -> Grid:
-    """Each cell takes the label of the most similar cell near it in the last picture. One like none is new, and gets 0."""
+    """Each cell takes the label of the most similar one near it in the last picture. If none is like it, it gets 0."""
     size, columns = depth.size, depth.shape[1]
     least, labels = np.ones(size, f32), np.zeros(size, f32)
     strictness = f32(1) / (f32(tolerance) * depth.ravel() + f32(1e-3))
@@ -111,6 +110,6 @@ def _mark(
         for column in range(labels.shape[1]):
             level = abs(depth[row, column] - z) < reach if depth[row, column] > 0 else holes
             if mask[row, column] > 0.3:
-                labels[row, column] -= CLEAR * rate * labels[row, column]
+                labels[row, column] -= rate * labels[row, column]
             elif not (level and top <= row <= bottom and left <= column <= right):
                 labels[row, column] += rate * (1 - labels[row, column])

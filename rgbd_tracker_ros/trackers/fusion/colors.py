@@ -12,43 +12,34 @@ MIXING = f32(0.3)  # how much a band borrows from the others, since things turn 
 RARE = f32(1e-3)  # the share under which a colour counts as never seen
 STRANGE = f32(0.1)  # the odds that a colour seen nowhere yet is the target's
 CERTAIN = f32(30)  # no colour gives better odds
-LUMA_BLUR, CHROMA_BLUR = 0.2, 0.1
-PACE = 0.8  # colours change more slowly than outlines
-AROUND, EVER, EVERFADE, RECENT = 0.3, 0.6, 0.05, 0.0
+LUMA_BLUR, CHROMA_BLUR = 0.18, 0.1  # the share of a bin that each neighbour gets
 
 
 class Colors:
-    def __init__(self, patch: Patch, target: Grid, surroundings: Grid) -> None:
-        counts = _count_by_band(patch.bins, target)
+    def __init__(self, patch: Patch, mask: Grid, surroundings: Grid) -> None:
+        counts = _count_by_band(patch.bins, mask, 0.1)
         counts += 0.01 * counts.mean(axis=0) + 1e-9  # a band that is hidden is probably like the rest
         self._first = counts / counts.sum(axis=1, keepdims=True)
         self._recent = self._first.copy()
         self._around = histogram(patch.bins, surroundings)
-        self._ever = self._around.copy()
         self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
 
-    def learn(self, patch: Patch, target: Grid, surroundings: Grid, rate: float) -> None:
-        _absorb(self._recent, _count_by_band(patch.bins, target), PACE * rate)
-        self._around += max(AROUND, rate) * (histogram(patch.bins, surroundings) - self._around)
-        self._ever = np.maximum(self._ever * (1 - EVERFADE * rate), self._around)
-        self._own, self.overall, self._odds = _summarise(
-            self._first, self._recent, np.maximum(self._around, EVER * self._ever)
-        )
+    def learn(self, patch: Patch, mask: Grid, surroundings: Grid, vouched: float, rate: float) -> None:
+        """New colours are believed only as far as depth has `vouched` for the mask, or a hand would join its cup."""
+        odds = _look_up(patch.bins, _summarise(self._first, self._first, self._around)[2])
+        believed = mask * (mask > 0.5) * np.maximum((odds / (1 + odds)) ** 2, vouched)
+        _absorb(self._recent, _count_by_band(patch.bins, believed, 0.1), 0.8 * rate)
+        self._around += max(rate, 0.3) * (histogram(patch.bins, surroundings) - self._around)
+        self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
 
     def odds(self, patch: Patch) -> Grid:
         """How much likelier each cell's colour is on the target than around it."""
         return _look_up(patch.bins, self._odds)
 
-    def first_odds(self, patch: Patch) -> Grid:
-        return _look_up(
-            patch.bins, _summarise(self._first, self._first, np.maximum(self._around, EVER * self._ever))[2]
-        )
-
     def likeness(self, patch: Patch, mask: Grid) -> float:
-        """From 0 to 1: whether the mask has the target's colours in the target's proportions."""
-        counts = _count_by_band(patch.bins, mask)
-        own = _affinity(counts, self._own)
-        return max(own, _affinity(counts, self._recent) - RECENT)
+        """From 0 to 1: whether the mask has the target's colours, in the target's proportions."""
+        counts = _count_by_band(patch.bins, mask, 0.5)
+        return max(_affinity(counts, self._own), _affinity(counts, self._recent))
 
 
 @kernel
@@ -61,7 +52,7 @@ def _spread(counts: Row) -> None:
     """Share each bin with its neighbours, most of all along brightness, which light changes."""
     flow = np.empty(BINS, f32)
     for stride, share in ((CHROMA_BINS**2, LUMA_BLUR), (CHROMA_BINS, CHROMA_BLUR), (1, CHROMA_BLUR)):
-        # Chroma never reaches the ends of its axes in earnest, so no harm comes of running from one row into the next.
+        # One row runs into the next here, which does no harm: chroma never reaches the ends of its axes.
         following = counts[stride:]
         for index in range(BINS - stride):
             flow[index] = f32(share) * (counts[index] - following[index])
@@ -83,12 +74,12 @@ def histogram(bins: Labels, weights: Grid) -> Row:
 
 
 @kernel
-def _count_by_band(bins: Labels, mask: Grid) -> Grid:
+def _count_by_band(bins: Labels, mask: Grid, least: float) -> Grid:
     counts = np.zeros((BANDS, BINS), f32)
     for row in range(bins.shape[0]):
         band = counts[_band_of(row)]
         for column in range(bins.shape[1]):
-            if mask[row, column] > 0.1:
+            if mask[row, column] > least:
                 band[np.uint32(bins[row, column])] += mask[row, column]
     for index in range(BANDS):
         _spread(counts[index])
@@ -104,6 +95,7 @@ def _absorb(shares: Grid, counts: Grid, rate: float) -> None:
             total += counts[band, index]
         step = f32(rate / max(total, 100))
         for index in range(BINS):
+            # The last term keeps a fading share from becoming a denormal number, which is very slow.
             shares[band, index] += step * (counts[band, index] - total * shares[band, index]) + f32(1e-20)
 
 

@@ -9,7 +9,6 @@ from rgbd_tracker_ros.trackers.fusion.turn import Turn
 COAST = 0.5  # seconds for which an unseen target is taken to keep its velocity
 SMOOTHING = 0.12  # seconds
 SLOP = 0.06  # of its size: how well a place is known even when just seen
-ADAPT, TAIL, ZS, KNEE, VOL = 0.7, 3.0, 0.7, 1.0, 0.5
 
 
 class Course:
@@ -45,8 +44,8 @@ class Course:
         """The log of how much likelier the target is here than anywhere. Tails are heavy: things do swerve."""
         x, y, z = self._offset(body)
         distance = (x * x + y * y) / self.spread**2 + (z / self.spread_z) ** 2
-        focus = (VOL * self.body.z) ** 3 / (self.spread**2 * self.spread_z + (0.1 * self.body.z) ** 3)
-        return math.log(1e-3 + focus * (1 + distance / TAIL) ** (-(TAIL + 3) / 2))
+        focus = (0.5 * self.body.z) ** 3 / (self.spread**2 * self.spread_z + (0.1 * self.body.z) ** 3)
+        return math.log(1e-3 + focus * (1 + distance / 3) ** -3)
 
     def in_front(self, body: Body) -> float:
         """From 0 to 1: whether this could as well be something that has just stepped before the target."""
@@ -74,10 +73,10 @@ class Course:
     def _widen(self) -> None:
         """Metres by which the prediction may be off, across and in depth. Things within reach are moved gently."""
         body = self.body
-        speed = self._agility * min(body.z / 1.5, 1) + ADAPT * self._straying
+        speed = self._agility * min(body.z / 1.5, 1) + 0.7 * self._straying
         slop = SLOP * math.sqrt(body.width * body.height)
         self.spread = slop + speed * _wander(self.unseen) + self._slip
-        self.spread_z = slop + body.noise + ZS * speed * _wander(self._unmeasured)
+        self.spread_z = slop + body.noise + 0.7 * speed * _wander(self._unmeasured)
 
     def _offset(self, other: Body) -> Vector:
         own, (fx, fy, cx, cy) = self.body, self.camera
@@ -86,5 +85,5 @@ class Course:
 
 
 def _wander(seconds: float) -> float:
-    """Straying is straight at first, and then a random walk."""
-    return seconds / math.sqrt(1 + seconds / KNEE)
+    """Straying is straight for about a second, and then a random walk."""
+    return seconds / math.sqrt(1 + seconds)

@@ -10,7 +10,6 @@ from rgbd_tracker_ros.vision.kernel import Grid, Stack, f32, kernel
 SIDE = CELLS // 2
 TEXTURE = 7  # four edge directions and three tones; the colour odds and the depth layer follow
 CHANNELS = TEXTURE + 2
-EDGE, LUMA, CHROMA, ODDS, DEPTH = 1.0, 1.0, 0.7, 0.7, 1.0
 
 
 @kernel
@@ -43,15 +42,14 @@ def features_of(tones: Stack, odds: Grid, layers: Stack) -> Stack:
     seen = f32(1) - halve(layers[COVERED])
     measured = np.maximum(seen - halve(layers[HOLE]), f32(0))
     for direction in range(4):
-        _centre(halve(edges[direction]), seen, EDGE, features[direction])
+        _centre(halve(edges[direction]), seen, 1.0, features[direction])
     for tone in range(3):
-        _centre(halve(tones[tone]), seen, CHROMA if tone else LUMA, features[4 + tone])
+        _centre(halve(tones[tone]), seen, 0.7 if tone else 1.0, features[4 + tone])
     chance = np.empty_like(odds)
     for row in range(CELLS):
         for column in range(CELLS):
-            chance[row, column] = (
-                (f32(1) - layers[BEHIND, row, column]) * odds[row, column] / (f32(1) + odds[row, column])
-            )
-    _centre(halve(chance), seen, ODDS, features[TEXTURE])
-    _centre(halve(layers[LEVEL]) / (measured + f32(1e-3)), measured, DEPTH, features[TEXTURE + 1])
+            favour = odds[row, column]
+            chance[row, column] = (f32(1) - layers[BEHIND, row, column]) * favour / (f32(1) + favour)
+    _centre(halve(chance), seen, 0.7, features[TEXTURE])
+    _centre(halve(layers[LEVEL]) / (measured + f32(1e-3)), measured, 1.0, features[TEXTURE + 1])
     return features

@@ -14,7 +14,6 @@ from rgbd_tracker_ros.vision.kernel import Grid, Stack, f32, kernel
 EVEN = np.ones_like(BOX)
 CENTRAL = np.pad(np.outer(*[np.hanning(SPAN + 8)[4:-4]] * 2), FIRST).astype(f32)
 _ROOM = (FIRST - 2.0, FIRST - 2.0, LAST + 2.0, LAST + 2.0)
-BAND, INB = 3.0, 0.5
 
 
 def has_depth(depth: Grid) -> bool:
@@ -35,7 +34,7 @@ def first_view(patch: Patch, body: Body) -> tuple[View, Grid, Colors]:
         z = settle_depth(patch.depth, mask, EVEN, body.z, lean, body.thickness, body.thickness)
         body = body.scaled(z / body.z)._replace(lean=lean)
         view = View.of(body, patch, Colors(patch, mask, surroundings(view.layers, mask)).odds(patch), BOX)
-        mask = BOX * segment(view, 0.7 * BOX, _ROOM, habits).mask
+        mask = BOX * segment(view, f32(0.7) * BOX, _ROOM, habits).mask
     if weighted_mean(mask, BOX) < 0.15:  # nothing stands out, so the user means all of it
         mask = BOX.copy()
     colors = Colors(patch, mask, surroundings(view.layers, mask))
@@ -51,14 +50,13 @@ def _fills_the_box(level: Grid) -> float:
 
 @kernel
 def surroundings(layers: Stack, mask: Grid) -> Grid:
-    """Weights for the colours that are not the target's. Those at its depth matter most: only colour tells them apart."""
+    """Weights for the colours of other things. Those at the target's depth count most: only colour tells them apart."""
     weights = np.empty_like(mask)
     for row in range(mask.shape[0]):
         for column in range(mask.shape[1]):
             level = layers[LEVEL, row, column]
-            own = max(min(f32(2) * mask[row, column], f32(1)), f32(INB) * (level + layers[HOLE, row, column]))
+            own = max(min(f32(2) * mask[row, column], f32(1)), f32(0.5) * (level + layers[HOLE, row, column]))
             in_box = f32((row >= FIRST) & (row < LAST) & (column >= FIRST) & (column < LAST))
-            weights[row, column] = (
-                (f32(1) - in_box * own) * (f32(1) - layers[OUTSIDE, row, column]) * (f32(1) + f32(BAND) * level)
-            )
+            other = (f32(1) - in_box * own) * (f32(1) - layers[OUTSIDE, row, column])
+            weights[row, column] = other * (f32(1) + f32(3) * level)
     return weights

@@ -1,6 +1,5 @@
 """Small operations on grids of cells."""
 
-import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Window
@@ -77,10 +76,19 @@ def _reach(mask: Grid, affine: Affine) -> tuple[float, float, float, float]:
 
 
 def regridded(cells: Grid, source: Window, target: Window) -> Grid:
-    """What one window's cells say of another's. Beyond the source, zero."""
-    a, b, c, d, e, f = source.affine
-    g, h, i, j, k, m = target.affine
-    inverse = np.array([[e, -b], [-d, a]]) / (a * e - b * d)
-    to_source = inverse @ np.array([[g, h, i - c], [j, k, m - f]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(cells, to_source, (target.columns, target.rows), flags=flags), f32)
+    """What one window's cells say of another's, by the nearest cell. Beyond the source, zero."""
+    return _regrid(cells, source.affine, target.affine, target.rows, target.columns)
+
+
+@kernel
+def _regrid(cells: Grid, source: Affine, target: Affine, rows: int, columns: int) -> Grid:
+    a, b, c, d, e, f = source
+    inverse, moved = 1 / (a * e - b * d), np.zeros((rows, columns), f32)
+    for row in range(rows):
+        for column in range(columns):
+            x = target[0] * column + target[1] * row + target[2] - c
+            y = target[3] * column + target[4] * row + target[5] - f
+            across, down = (e * x - b * y) * inverse + 0.5, (a * y - d * x) * inverse + 0.5
+            if 0 <= across < cells.shape[1] and 0 <= down < cells.shape[0]:
+                moved[row, column] = cells[np.uint32(down), np.uint32(across)]
+    return moved

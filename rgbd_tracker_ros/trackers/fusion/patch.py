@@ -14,7 +14,7 @@ from rgbd_tracker_ros.vision.kernel import Grid, Labels, Row, Stack, f32, kernel
 LUMA_BINS, CHROMA_BINS = 8, 15
 BINS = LUMA_BINS * CHROMA_BINS * CHROMA_BINS
 KNEE = f32(0.2)  # the saturation that lands halfway along a chroma axis
-MURK = f32(60)  # of 765: below this much light, hue is mostly noise
+MURK = f32(90)  # of 765: below this much light, hue is mostly noise
 
 
 class Patch(NamedTuple):
@@ -51,9 +51,10 @@ def _tones(color: Stack, gains: Row, black: float) -> Stack:
 
 @kernel
 def _bins(tones: Stack) -> Labels:
-    bins = np.empty(tones.shape[1:], np.int32)
-    for row in range(bins.shape[0]):
-        for column in range(bins.shape[1]):
+    _, rows, columns = tones.shape
+    bins = np.empty((rows, columns), np.int32)
+    for row in range(rows):
+        for column in range(columns):
             luma = np.int32(tones[0, row, column] * f32(LUMA_BINS))
             redness = np.int32((tones[1, row, column] + f32(1)) * f32(CHROMA_BINS / 2))
             yellowness = np.int32((tones[2, row, column] + f32(1)) * f32(CHROMA_BINS / 2))

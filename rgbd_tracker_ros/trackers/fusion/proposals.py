@@ -9,7 +9,7 @@ from rgbd_tracker_ros.trackers.fusion.patch import Patch
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
 
 
-def propose(picture: Patch, colors: Row, weights: Grid, course: Course, count: int, nearby: bool) -> list[Body]:
+def propose(picture: Patch, colors: Row, weights: Grid, course: Course, count: int, nearby: bool = True) -> list[Body]:
     """The best few, by the colours of the weighted cells. With `nearby`, those on the target's course are favoured."""
     body, window, camera = course.body, picture.window, course.camera
     chance = (colors / (colors + histogram(picture.bins, np.ones_like(weights)) + f32(1e-4))).take(picture.bins)

@@ -8,13 +8,12 @@ from rgbd_tracker_ros.vision.kernel import Grid, f32, kernel
 
 TRIALS = 32
 FEWEST = 24  # points that make a plane
-NOISE, FLAT = 0.8, 0.04
 
 
 def find_support(depth: Grid, body: Body, shape: Grid) -> Grid:
     """Ones on the largest plane around the target, unless the target is itself a part of it, as a poster is."""
     reach = abs(body.lean) + 4 * body.thickness
-    tolerance = NOISE * body.noise + FLAT * min(body.width, body.height)
+    tolerance = 0.8 * body.noise + 0.04 * min(body.width, body.height)
     support = _largest_plane(depth, max(body.z - reach, 0.0), body.z + reach, tolerance / body.z**2)
     if weighted_mean(support, shape) > 0.5:
         support.fill(0)

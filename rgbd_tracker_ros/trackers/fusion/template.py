@@ -62,7 +62,7 @@ def _absorb(template: Stack, features: Stack, outline: Grid, covered: Grid, rate
             for column in range(SIDE):
                 old = template[channel, row, column] * (f32(1) - covered[row, column])
                 new = features[channel, row, column] * outline[row, column]
-                template[channel, row, column] += f32(rate) * (new - old) + f32(1e-12)
+                template[channel, row, column] += f32(rate) * (new - old) + f32(1e-12)  # never denormal
 
 
 @kernel

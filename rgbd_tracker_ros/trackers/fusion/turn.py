@@ -12,7 +12,8 @@ from rgbd_tracker_ros.trackers.fusion.patch import Patch
 from rgbd_tracker_ros.vision.kernel import Grid, f32, kernel
 
 REACH = 5  # cells a frame
-AGREE = 0.2
+AGREE = 0.2  # the share of the picture that must move as one
+STILL = 0.22  # the share of its corners that show, by staying put, that the camera did too
 
 
 class Turn(NamedTuple):
@@ -27,6 +28,8 @@ class Turn(NamedTuple):
     def between(cls, before: Patch, after: Patch) -> Turn:
         """No turn at all, when too little of the picture agrees on one."""
         old, new, window = blur(before.tones[0]), blur(after.tones[0]), after.window
+        if _steady_corners(old, new) > STILL:
+            return cls()
         weights = _remoteness(before.depth, after.depth)
         shift = _best_shift(old, new, weights)
         right, down, roll, agreement = _refine(old, new, weights, *shift, window.step_y / window.step_x)
@@ -39,6 +42,21 @@ class Turn(NamedTuple):
         cos, sin = math.cos(self.roll), math.sin(self.roll)
         x, y = x - self.centre[0], y - self.centre[1]
         return self.centre[0] + self.x + cos * x - sin * y, self.centre[1] + self.y + sin * x + cos * y
+
+
+@kernel
+def _steady_corners(old: Grid, new: Grid) -> float:
+    """The share that stayed put. Blank walls and straight edges are left out: they can look still as they move."""
+    stayed, total = f32(0), f32(10)
+    for row in range(new.shape[0] - 2):
+        for column in range(new.shape[1] - 2):
+            across = abs(new[row + 1, column + 2] - new[row + 1, column])
+            down = abs(new[row + 2, column + 1] - new[row, column + 1])
+            slope = min(across, down)
+            change = abs(new[row + 1, column + 1] - old[row + 1, column + 1])
+            total += f32(slope > f32(0.02))
+            stayed += f32((slope > f32(0.02)) & (change < f32(0.04) * slope + f32(0.001)))
+    return float(stayed / total)
 
 
 @kernel
