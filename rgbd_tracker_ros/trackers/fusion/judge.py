@@ -6,11 +6,11 @@ from rgbd_tracker_ros.trackers.fusion.body import Body
 from rgbd_tracker_ros.trackers.fusion.course import Course
 from rgbd_tracker_ros.trackers.fusion.evidence import Evidence
 
-STAYED, RETURNED = -1.25, 0.8  # the starting odds of the two ways in which a candidate can be the target
+STAYED, RETURNED = -1.4, 0.8  # the starting odds of the two ways in which a candidate can be the target
 BYSTANDER = 5.5  # against one that is wholly known to be something else
 IN_FRONT = 2.5  # against one that may have just stepped before the target
 FLAT = 3.0  # against one that does not stand out as the target did
-DETACHED = 0.8  # for one that stands clear, at the target's size
+DETACHED = 1.2  # for one that stands clear, at the target's size
 MARGIN = 1.8  # by which one found off course must outdo the best impostor
 NO_RIVAL, CLOSEST_RIVAL = -4.0, 0.5  # beyond the second, looks cannot settle the matter anyway
 RIVAL_MEMORY = 5.0  # seconds

@@ -10,7 +10,7 @@ from rgbd_tracker_ros.trackers.fusion.model import Candidate, Model
 from rgbd_tracker_ros.trackers.fusion.proposals import propose
 from rgbd_tracker_ros.trackers.fusion.survey import Survey
 
-SURE = 3.5  # log odds at which no other place is examined
+SURE = 3.0  # log odds at which no other place is examined
 PROPOSALS = 2
 NOTHING = -20.0  # log odds
 

@@ -19,7 +19,7 @@ BOX = np.zeros((CELLS, CELLS), f32)
 BOX[FIRST:LAST, FIRST:LAST] = 1
 SOFT_BOX = np.asarray(cv2.GaussianBlur(BOX, (0, 0), 2.5), f32)
 
-DOUBT = 0.3  # the share of the expected shape that is just its box
+DOUBT = 0.42  # the share of the expected shape that is just its box
 SMALLEST, LARGEST = 0.75, 1.1  # of its first size in metres; the mask may go beyond, but the model may not
 ROOM = 1.15  # of that size: how far a surface may reach and still be the target alone
 SPRING = 0.45  # the pull back to that size, against that of the masks
