@@ -23,12 +23,19 @@ class Colors:
         self._recent = self._first.copy()
         self._around = histogram(patch.bins, surroundings)
         self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
+        self._first_odds = self._odds
 
     def learn(self, patch: Patch, mask: Grid, surroundings: Grid, vouched: float, rate: float) -> None:
-        """New colours are believed only as far as depth has `vouched` for the mask, or a hand would join its cup."""
+        """A misplaced box must not teach that the hand is the cup, or that the cup is background.
+
+        So new colours are believed only as far as depth has `vouched` for the mask, and those that marked the target
+        out at first hardly count among its surroundings.
+        """
         odds = _look_up(patch.bins, _summarise(self._first, self._first, self._around)[2])
         believed = mask * (mask > 0.5) * np.maximum((odds / (1 + odds)) ** 2, vouched)
         _absorb(self._recent, _count_by_band(patch.bins, believed, 0.1), 0.8 * rate)
+        first_odds = _look_up(patch.bins, self._first_odds)
+        surroundings = surroundings * (1 - 0.9 * (first_odds / (3 + first_odds)) ** 2)
         self._around += max(rate, 0.3) * (histogram(patch.bins, surroundings) - self._around)
         self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
 

@@ -21,14 +21,17 @@ class Search(NamedTuple):
     course: Course
     judge: Judge
 
-    def for_target(self) -> tuple[Candidate | None, float]:
-        """Look where it should be and, unless it is surely there, in the likeliest other places. Gives log odds."""
+    def for_target(self, turn: slice) -> tuple[Candidate | None, float]:
+        """Look where it should be and, unless it is surely there, in the likeliest other places. Gives log odds.
+
+        `turn` picks those of the proposals that this frame examines.
+        """
         course = self.course
         best = self.model.examine(course.body, course.camera, course.spread, course.spread_z)
         most = self._log_odds(best)
         if most < SURE:
             unexplained, bar = 1 - 0.7 * self.survey.bystanders.labels, most + 0.5
-            for body in propose(self.survey.picture, self.model.colors.overall, unexplained, course, PROPOSALS):
+            for body in propose(self.survey.picture, self.model.colors.overall, unexplained, course, PROPOSALS)[turn]:
                 if best is None or not best.body.is_near(body, course.camera):
                     candidate = self._examine(body)
                     if (log_odds := self._log_odds(candidate)) > bar:

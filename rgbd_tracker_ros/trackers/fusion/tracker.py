@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import cycle
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rgbd_tracker_ros.trackers.fusion.first_sight import has_depth
 from rgbd_tracker_ros.trackers.fusion.judge import Judge, probability
 from rgbd_tracker_ros.trackers.fusion.model import Candidate, Model
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
-from rgbd_tracker_ros.trackers.fusion.search import SURE, Search
+from rgbd_tracker_ros.trackers.fusion.search import PROPOSALS, SURE, Search
 from rgbd_tracker_ros.trackers.fusion.survey import Survey
 from rgbd_tracker_ros.trackers.fusion.template import Template
 from rgbd_tracker_ros.vision.locator import Locator
@@ -23,6 +24,7 @@ from rgbd_tracker_ros.vision.timeline import Timeline
 
 LEARNABLE = 2.0  # log odds
 LESSON, SCOUTING = 0.15, 0.3  # seconds between; at video rate, one frame has little to add to the last
+VIDEO = 0.04  # seconds; frames that come faster than this take turns at the proposals
 GUESSED_DEPTH = 2.0  # metres, for a target that gives none
 EMPTY = 1.0  # seconds for which its place must be seen empty before the target is lost
 
@@ -41,6 +43,7 @@ class Fusion:
         body, silhouette = self._model.first
         self._course = Course(body, camera, self._parameters.agility)
         self._search = Search(self._survey, self._model, self._course, self._judge)
+        self._turns = cycle(slice(rank, rank + 1) for rank in range(PROPOSALS))
         self._untaught = self._unscouted = 0.0  # seconds
         self._survey.bystanders.mark(silhouette, box, body, self._model.habits.holes > 0.5, 1.0)
         self._search.for_rivals(box, 3, 0.0)
@@ -48,7 +51,7 @@ class Fusion:
 
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
-        candidate, log_odds = self._search.for_target()
+        candidate, log_odds = self._search.for_target(next(self._turns) if period < VIDEO else slice(None))
         if candidate is None or probability(log_odds) < self._parameters.min_confidence:
             return self._miss(frame, period)
         silhouette = Silhouette(candidate.segment.mask, candidate.view.patch.window, frame.shape)
