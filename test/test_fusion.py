@@ -1,4 +1,4 @@
-"""`fusion` on the built-in scenes, none of which it was tuned on. A drop in accuracy fails the build."""
+"""`fusion` on the built-in scenes, with seeds that it was not tuned on. A drop in accuracy fails the build."""
 
 import math
 from functools import cache
