@@ -11,11 +11,13 @@ from message_filters import Subscriber
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_tracker_ros.ros.wiring import NO_EVENTS
 
 QUEUE_DEPTH = 10  # messages: enough to ride out a stall of a third of a second
+STAMP_END = 12  # bytes into a serialised message: the encapsulation header, then the stamp
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
@@ -51,6 +53,7 @@ class Feed:
         self.heard = -math.inf  # when the last message came, by the monotonic clock
         self._node, self._receive, self._wake = node, receive, wake
         self._subscriber: Subscriber | None = None
+        self._last_info = b""
 
     def connect(self, reliability: str, transport: str = "raw") -> None:
         """Subscribe, or subscribe anew if the settings or the publishers now call for other terms."""
@@ -77,13 +80,20 @@ class Feed:
         """Take what waits in the queue, and say how much. The executor takes one a turn, blind to a backlog."""
         if self._subscriber is None:
             return 0
-        handle = self._subscriber.sub.handle
+        handle, is_info = self._subscriber.sub.handle, self.terms.kind is CameraInfo
         with handle:
             for count in range(QUEUE_DEPTH):
-                if (taken := handle.take_message(self.terms.kind, False)) is None:
+                if (taken := handle.take_message(self.terms.kind, is_info)) is None:
                     return count
-                self._accept(taken[0])
+                (self._accept_info if is_info else self._accept)(taken[0])
         return QUEUE_DEPTH
+
+    def _accept_info(self, data: bytes) -> None:
+        """Drivers repeat it with every frame, and only its stamp changes, so it is seldom worth deserialising."""
+        self.heard = time.monotonic()
+        if data[STAMP_END:] != self._last_info:
+            self._last_info = data[STAMP_END:]
+            self._receive(self, deserialize_message(data, CameraInfo))
 
     def _accept(self, message: Any) -> None:
         self.heard = time.monotonic()

@@ -35,7 +35,7 @@ class Colors:
         believed = mask * (mask > 0.5) * np.maximum((odds / (1 + odds)) ** 2, vouched)
         _absorb(self._recent, _count_by_band(patch.bins, believed, 0.1), 0.8 * rate)
         first_odds = _look_up(patch.bins, self._first_odds)
-        surroundings = surroundings * (1 - 0.9 * (first_odds / (3 + first_odds)) ** 2)
+        surroundings = surroundings * (1 - f32(0.9) * (first_odds / (3 + first_odds)) ** 2)
         self._around += max(rate, 0.3) * (histogram(patch.bins, surroundings) - self._around)
         self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
 

@@ -24,7 +24,7 @@ from rgbd_tracker_ros.vision.timeline import Timeline
 
 LEARNABLE = 2.0  # log odds
 LESSON, SCOUTING = 0.15, 0.3  # seconds between; at video rate, one frame has little to add to the last
-VIDEO = 0.04  # seconds; frames that come faster than this take turns at the proposals
+VIDEO = 0.04  # seconds; frames that come faster than this share out the searching
 GUESSED_DEPTH = 2.0  # metres, for a target that gives none
 EMPTY = 1.0  # seconds for which its place must be seen empty before the target is lost
 
@@ -44,6 +44,7 @@ class Fusion:
         self._course = Course(body, camera, self._parameters.agility)
         self._search = Search(self._survey, self._model, self._course, self._judge)
         self._turns = cycle(slice(rank, rank + 1) for rank in range(PROPOSALS))
+        self._is_calm = False
         self._untaught = self._unscouted = 0.0  # seconds
         self._survey.bystanders.mark(silhouette, box, body, self._model.habits.holes > 0.5, 1.0)
         self._search.for_rivals(box, 3, 0.0)
@@ -52,6 +53,7 @@ class Fusion:
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
         candidate, log_odds = self._search.for_target(next(self._turns) if period < VIDEO else slice(None))
+        self._is_calm = log_odds >= SURE
         if candidate is None or probability(log_odds) < self._parameters.min_confidence:
             return self._miss(frame, period)
         silhouette = Silhouette(candidate.segment.mask, candidate.view.patch.window, frame.shape)
@@ -68,7 +70,7 @@ class Fusion:
         self._timeline.advance(frame)
         period = self._timeline.period
         self._course.zoom(*self._timeline.zoom)
-        self._course.advance(period, self._survey.advance(frame, period))
+        self._course.advance(period, self._survey.advance(frame, period, self._is_calm))
         return period
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
@@ -88,20 +90,21 @@ class Fusion:
         self._judge.note_sighting(candidate.evidence, log_odds, course.unseen - period, period)
         body = self._model.fit(candidate, course.camera, self._rate(period, log_odds))
         course.correct(candidate.body, body, account.seen, account.has_depth)
-        sureness = self._judge.trust * probability(log_odds) ** 2 * min(2 * account.seen, 1) * period / (period + 0.1)
-        extent = candidate.box.union(body.box(course.camera))
-        self._survey.bystanders.mark(silhouette, extent, body, account.holes > 0.5, sureness)
+        if self._survey.age == 0:
+            sureness = self._judge.trust * probability(log_odds) ** 2 * min(2 * account.seen, 1)
+            extent, rate = candidate.box.union(body.box(course.camera)), sureness * period / (period + 0.1)
+            self._survey.bystanders.mark(silhouette, extent, body, account.holes > 0.5, rate)
 
     def _learn(self, candidate: Candidate, log_odds: float, period: float) -> None:
         self._untaught, self._unscouted = self._untaught + period, self._unscouted + period
         is_fit_to_teach = log_odds > LEARNABLE and self._judge.trust > 0.6 and candidate.evidence.account.seen > 0.3
-        if self._untaught >= LESSON and is_fit_to_teach:
+        if self._untaught >= LESSON and is_fit_to_teach and self._survey.age == 0:
             rate, self._untaught = self._rate(min(self._untaught, LESSON + period), log_odds), 0.0
             self._model.learn(candidate, self._course.body, self._course.camera, rate)
             self._judge.learn(candidate.evidence, rate)
             if not self._survey.use_depth:
                 self._adopt_depth()
-        if self._unscouted >= SCOUTING and log_odds >= SURE:
+        if self._unscouted >= SCOUTING * (2 if period < VIDEO else 1) and log_odds >= SURE:
             self._search.for_rivals(candidate.box, 1, self._unscouted)
             self._unscouted = 0.0
 
