@@ -196,3 +196,11 @@ def test_after_a_look_alike_only_a_clearly_better_match_is_taken_off_course():
     for judge in (alone, among_others):
         judge.note_miss(20.0, 0.0)
     assert judged(among_others, 0.82, 0.35, seconds=20.0)[1] < 0 < judged(alone, 0.82, 0.35, seconds=20.0)[1]
+
+
+def test_bystanders_are_watched_in_every_frame_while_the_target_is_covered_or_has_a_look_alike():
+    judge = Judge()
+    clear, _ = judged(judge, 0.9, 0.6)
+    assert judge.is_alone(clear) and not judge.is_alone(clear._replace(account=clear.account._replace(hidden=0.1)))
+    judge.note_rivals([clear], 0.0)
+    assert not judge.is_alone(clear)

@@ -39,6 +39,10 @@ class Judge:
         either = math.log(math.exp(stayed) + math.exp(returned))
         return min(either - doubts, max(likeness + self._credit, returned - doubts))
 
+    def is_alone(self, evidence: Evidence) -> bool:
+        """Nothing is in front of the target, and nothing like it is about, so bystanders need no close watch."""
+        return evidence.account.hidden < 0.03 and self._rival < 0
+
     def note_miss(self, period: float, covered: float) -> None:
         """`covered` is the share of the target's place that cannot be seen."""
         self.exposed += period * max(1 - covered, 0.1)

@@ -53,7 +53,7 @@ class Fusion:
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
         candidate, log_odds = self._search.for_target(next(self._turns) if period < VIDEO else slice(None))
-        self._is_calm = log_odds >= SURE
+        self._is_calm = candidate is not None and log_odds >= SURE and self._judge.is_alone(candidate.evidence)
         if candidate is None or probability(log_odds) < self._parameters.min_confidence:
             return self._miss(frame, period)
         silhouette = Silhouette(candidate.segment.mask, candidate.view.patch.window, frame.shape)
