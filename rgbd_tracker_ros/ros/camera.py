@@ -71,7 +71,7 @@ class Camera:
         self._pairs += (self.pairer.add_color if feed is self.color else self.pairer.add_depth)(stamp, image)
 
     def _work(self, waker: Feed) -> None:
-        if max(self.color.drain(), self.depth.drain()) >= QUEUE_DEPTH - 1:  # the executor took one
+        if max(self.color.drain(), self.depth.drain()) >= QUEUE_DEPTH - 1:  # waking took one
             self.tally.overflowed = time.monotonic()
         # Whichever image completed a pair will most likely come second again, and the first can wait for it.
         for feed in (self.color, self.depth):

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from message_filters import Subscriber
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from rgbd_tracker_ros.ros.dispatch import Gate
 from rgbd_tracker_ros.ros.wiring import NO_EVENTS
 
 QUEUE_DEPTH = 10  # messages: enough to ride out a stall of a third of a second
@@ -28,19 +28,10 @@ class Terms(NamedTuple):
     latched: bool
 
 
-class Gate(ReentrantCallbackGroup):
-    """While it is shut, the executor does not wait on the subscription. Waking it costs as much as tracking does."""
-
-    open = False
-
-    def can_execute(self, entity: Any) -> bool:
-        return self.open
-
-
 class Feed:
     """Hands each message to `receive` when it is drained.
 
-    While the gate is open the executor hands one over as soon as it comes, and then calls `wake`.
+    While the gate is open one is handed over as soon as it comes, and then `wake` is called.
     """
 
     def __init__(
@@ -53,6 +44,7 @@ class Feed:
         self.heard = -math.inf  # when the last message came, by the monotonic clock
         self._node, self._receive, self._wake = node, receive, wake
         self._subscriber: Subscriber | None = None
+        self._depth = 1 if kind is CameraInfo else QUEUE_DEPTH
         self._last_info = b""
 
     def connect(self, reliability: str, transport: str = "raw") -> None:
@@ -66,7 +58,7 @@ class Feed:
             self._subscriber = None
         topic, kind, reliable, latched = self.terms = terms
         qos = QoSProfile(
-            depth=1 if kind is CameraInfo else QUEUE_DEPTH,
+            depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
@@ -77,16 +69,16 @@ class Feed:
         self._subscriber.registerCallback(lambda _: self._wake(self))
 
     def drain(self) -> int:
-        """Take what waits in the queue, and say how much. The executor takes one a turn, blind to a backlog."""
+        """Take what waits in the queue, and say how much. Waking takes just one, blind to a backlog."""
         if self._subscriber is None:
             return 0
         handle, is_info = self._subscriber.sub.handle, self.terms.kind is CameraInfo
         with handle:
-            for count in range(QUEUE_DEPTH):
+            for count in range(self._depth):
                 if (taken := handle.take_message(self.terms.kind, is_info)) is None:
                     return count
                 (self._accept_info if is_info else self._accept)(taken[0])
-        return QUEUE_DEPTH
+        return self._depth
 
     def _accept_info(self, data: bytes) -> None:
         """Drivers repeat it with every frame, and only its stamp changes, so it is seldom worth deserialising."""

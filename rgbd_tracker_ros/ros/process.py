@@ -1,16 +1,13 @@
-"""A node's life as a process: it survives its callbacks, and leaves quietly when it is told to."""
+"""A node's life as a process: it leaves quietly when it is told to."""
 
 from __future__ import annotations
 
 import signal
-import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
-from rclpy.node import Node
 
 from rgbd_tracker_ros.ros.loading import SIGNALS
 
@@ -46,18 +43,3 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
         for number in SIGNALS:  # Python drops its handlers as it exits, and a second signal would then kill it
             signal.signal(number, signal.SIG_IGN)
     return 0
-
-
-def spin(node: Node) -> None:
-    """As `rclpy.spin`, where any exception, even in rclpy's own parameter services, would end the process."""
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    try:
-        while rclpy.ok():
-            try:
-                executor.spin_once()
-            except Exception:
-                if rclpy.ok():
-                    node.get_logger().error(f"Carrying on after:\n{traceback.format_exc()}", throttle_duration_sec=5)
-    finally:
-        node.destroy_node()

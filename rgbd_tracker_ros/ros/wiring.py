@@ -14,7 +14,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 from rgbd_tracker_ros.recordings.messages import TYPE_NAMES, Messages
 
-# The executor rebuilds its wait set twice a message, and rclpy's default event handlers would more than double it.
+# rclpy's default event handlers only log what the diagnostics explain better, and slow its executor.
 NO_EVENTS = SubscriptionEventCallbacks(use_default_callbacks=False)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+import rclpy
 from message_filters import Subscriber
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -13,7 +14,7 @@ from vision_msgs.msg import Detection2DArray
 
 from rgbd_tracker_ros.recordings.alignment import nanoseconds
 from rgbd_tracker_ros.recordings.pairing import Pairer
-from rgbd_tracker_ros.ros.process import run, spin
+from rgbd_tracker_ros.ros.process import run
 
 
 class EmptyNode(Node):
@@ -34,4 +35,4 @@ class EmptyNode(Node):
 
 
 if __name__ == "__main__":
-    sys.exit(run(lambda: spin(EmptyNode())))
+    sys.exit(run(lambda: rclpy.spin(EmptyNode())))
