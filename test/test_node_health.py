@@ -102,6 +102,30 @@ def test_signals_end_both_nodes_quietly_in_mid_stream(rig, number):
         assert all(line.startswith(("[INFO]", "[WARN]")) for line in rig.log(name).splitlines())
 
 
+HANGS_AS_IT_CLOSES = """
+import atexit, ctypes, os, signal
+from rclpy.node import Node
+from rgbd_tracker_ros.ros import dispatch, process
+
+def hang(*_):
+    while True:
+        ctypes.PyDLL(None).pause()  # keeps the GIL
+
+def work():
+    node = Node("stuck")
+    node.create_timer(0.1, lambda: os.kill(os.getpid(), signal.SIGTERM))
+    %s
+
+process.EXIT_PATIENCE = 1
+process.run(work)
+"""
+
+
+@pytest.mark.parametrize("work", ["node.destroy_node = hang; dispatch.spin(node)", "atexit.register(hang)"])
+def test_a_node_ends_even_if_the_middleware_hangs_as_it_closes(ros_environment, spawn, work):
+    assert spawn([sys.executable, "-c", HANGS_AS_IT_CLOSES % work]).wait(30) == -signal.SIGALRM
+
+
 @pytest.mark.parametrize("node", ["tracker_node", "player_node", "follow_node", "demo"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_during_the_first_slow_import_ends_a_node_quietly(ros_environment, spawn, node, number):

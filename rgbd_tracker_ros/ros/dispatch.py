@@ -12,6 +12,8 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerGuardCondition
 
+from rgbd_tracker_ros.ros.process import set_exit_deadline
+
 FOR_EVER = -1
 
 
@@ -40,6 +42,7 @@ def spin(node: Node) -> None:
                 if rclpy.ok():
                     node.get_logger().error(f"Carrying on after:\n{traceback.format_exc()}", throttle_duration_sec=5)
     finally:
+        set_exit_deadline()
         node.destroy_node()
 
 

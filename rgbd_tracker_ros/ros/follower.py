@@ -22,6 +22,8 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from rgbd_tracker_ros.ros.process import set_exit_deadline
+
 TICK = 0.05  # seconds
 RETRY = 1.0  # seconds between attempts to start or to cancel
 FAREWELL = 3.0  # seconds to wait, on exit, for Nav2 to stop
@@ -106,6 +108,7 @@ def follow() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: setattr(follower, "quitting", True))
     follower.spin()
+    set_exit_deadline()
     follower.destroy_node()
     rclpy.shutdown()
     return 0

@@ -12,6 +12,7 @@ from rclpy.logging import get_logger
 from rgbd_tracker_ros.ros.loading import SIGNALS
 
 BAD_INPUT = 2
+EXIT_PATIENCE = 8  # seconds; a launch and a container both give up after 10
 
 
 def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
@@ -39,7 +40,13 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     finally:
         stopping = True
+        set_exit_deadline()
         rclpy.try_shutdown()
         for number in SIGNALS:  # Python drops its handlers as it exits, and a second signal would then kill it
             signal.signal(number, signal.SIG_IGN)
     return 0
+
+
+def set_exit_deadline() -> None:
+    """Closing Fast DDS as it discovers a peer can hang with the GIL held. Then only the kernel can end the process."""
+    signal.alarm(EXIT_PATIENCE)
