@@ -193,6 +193,28 @@ def test_a_configured_target_finds_the_first_frame_of_a_loop_that_was_joined_lat
     assert third == [boxes(prompt.update(shot(index))) for index in range(40)]
 
 
+def pointed_at_nothing():
+    """The walker has left the configured point by the first frame."""
+    targets = Targets()
+    targets.select(PRIMARY, Point(40, 120))
+    assert "cannot start" in targets.update(walk(25)).refusals[0]
+    assert play(targets, range(26, 40)) == ([], [])
+    return targets
+
+
+def test_a_configured_point_that_found_nothing_in_mid_loop_starts_with_the_recording():
+    late, prompt = pointed_at_nothing(), Targets()
+    prompt.select(PRIMARY, Point(40, 120))
+    assert on(boxes(play(late, range(40)))[PRIMARY], walker(39))
+    assert all(boxes(play(late, [index])) == boxes(play(prompt, [index])) for index in range(40))
+
+
+def test_a_configured_point_that_found_nothing_is_not_tried_again_after_a_clock_step():
+    targets = pointed_at_nothing()
+    for index in range(40):
+        assert targets.update(toy_frame((Box(10, 20, 200, 200), 5, 2.0), stamp=walk(index).stamp)) == ([], [])
+
+
 @pytest.mark.parametrize("stamp", [100.0, 40.0, 5000.0])
 def test_a_clock_step_never_puts_the_old_box_on_what_is_there_now(stamp):
     """Not even a step to the very stamp that the target began on."""

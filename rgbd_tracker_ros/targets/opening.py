@@ -33,8 +33,8 @@ class Opening:
             self._views[frame.stamp] = box, frame.shape, _thumbnail(frame, box)
         self._last_stamp = frame.stamp
 
-    def recognise(self, frame: Frame) -> tuple[Frame, Box] | None:
-        """Where to start again, if this is the first of those frames to come round."""
+    def loop_start(self, frame: Frame) -> Frame | None:
+        """The frame that the recording started over on, if this is the first of the noted frames to come round."""
         if frame.stamp is not None and self._last_stamp is not None and frame.stamp < self._last_stamp:
             self._rewound = frame
         self._last_stamp = frame.stamp
@@ -44,13 +44,19 @@ class Opening:
         if frame.shape != shape or np.abs(_thumbnail(frame, box) - thumbnail).mean() > NOISE:
             return None
         first, self._rewound = self._rewound, None
+        return first
+
+    def recognise(self, frame: Frame) -> tuple[Frame, Box] | None:
+        """Where the target starts again, if this frame shows that the recording has."""
+        if (first := self.loop_start(frame)) is None or frame.stamp is None:
+            return None
         if self._configured and (first.stamp or 0.0) < next(iter(self._views)):
             with suppress(ValueError):  # nothing to select there
                 box = Box.checked(box_of(self._configured, first), first.shape)
                 self._views.clear()
                 self.note(first, box)
                 return first, box
-        return frame, box
+        return frame, self._views[frame.stamp][0]
 
 
 def _thumbnail(frame: Frame, box: Box) -> Stack:

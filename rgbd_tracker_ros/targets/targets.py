@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rgbd_tracker_ros.core import Box, Frame, Tracker
 from rgbd_tracker_ros.targets.history import History
+from rgbd_tracker_ros.targets.opening import Opening
 from rgbd_tracker_ros.targets.rivals import same_object
 from rgbd_tracker_ros.targets.selection import NEAREST, Point, Selection, box_of
 from rgbd_tracker_ros.targets.target import Sighting, Target
@@ -28,6 +29,7 @@ class _Request(NamedTuple):
     stamp: float | None
     tracker: Tracker  # made beforehand, so that no frame waits for its plans
     configured: Box | Point | None  # the selection, if it is of a place and came before any frame
+    joined: Opening | None = None  # where a configured point found nothing, perhaps in the middle of a loop
 
 
 class Targets:
@@ -88,7 +90,7 @@ class Targets:
         self.history.add(frame)
         for target in self._targets.values():
             target.advance(frame, self._boxes_of(target.rivals))
-        refusals = self._admit_requests()
+        refusals = self._admit_requests(frame)
         self._keep_apart()
         sightings = []
         for id, target in self._targets.items():
@@ -102,25 +104,25 @@ class Targets:
     def _boxes_of(self, ids: set[str]) -> list[Box]:
         return [box for id in ids if id in self._targets and (box := self._targets[id].estimate.box)]
 
-    def _admit_requests(self) -> list[str]:
+    def _admit_requests(self, frame: Frame) -> list[str]:
         refusals = []
-        for id in list(self._requests):
-            request = self._requests.pop(id)
+        for id, request in list(self._requests.items()):
+            first = request.joined.loop_start(frame) if request.joined else None
+            if request.joined and not first:
+                continue
+            del self._requests[id]
             try:
-                refusals += self._admit(id, self._caught_up(request))
+                frames = [first, frame] if first else self.history.since(request.stamp)
+                refusals += self._admit(id, _caught_up(request, *frames))
             except ValueError as error:
                 refusals.append(f"cannot start {id!r}: {error}")
                 if request.selection is NEAREST and id not in self._targets:
                     self._requests[id] = request._replace(stamp=None)
+                elif isinstance(request.configured, Point) and not request.joined:
+                    joined = Opening(None)
+                    joined.note(frame, Box(0, 0, *reversed(frame.shape)))
+                    self._requests[id] = request._replace(joined=joined)
         return refusals
-
-    def _caught_up(self, request: _Request) -> Target:
-        frame, *later_frames = self.history.since(request.stamp)
-        target = Target(request.tracker, frame, box_of(request.selection, frame), request.configured)
-        for later in later_frames:
-            target.settle(frame)
-            target.advance(frame := later)
-        return target
 
     def _admit(self, id: str, newcomer: Target) -> list[str]:
         """An object keeps the id that it has, unless it is made the primary target."""
@@ -144,3 +146,11 @@ class Targets:
             for (id, stronger), (_, weaker) in combinations(strongest_first, 2):
                 if same_object(stronger.estimate, weaker.estimate, suspected=id in weaker.rivals):
                     weaker.give_way(id)
+
+
+def _caught_up(request: _Request, frame: Frame, *later_frames: Frame) -> Target:
+    target = Target(request.tracker, frame, box_of(request.selection, frame), request.configured)
+    for later in later_frames:
+        target.settle(frame)
+        target.advance(frame := later)
+    return target
