@@ -11,6 +11,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2: source it, or use ./run test")
 from node_rig import BEST_EFFORT, MESSAGES, RELIABLE, START, messages_for, open_rig
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from toys import on, toy_frame, walk, walker
 
@@ -174,3 +175,28 @@ def test_a_node_slower_than_the_camera_stays_a_few_frames_behind(rig):
     rig.diagnosis("slower than the camera", publish)
     rig.diagnosis("slower than the camera", publish)
     assert np.median(lags[-10:]) < 40
+
+
+def test_a_flood_of_frames_starves_neither_parameters_nor_diagnostics(rig):
+    rig.start(target="79,184,76,127")
+    rig.launch("player_node", loop=True, speed=0)
+    rig.until(lambda: len(rig.heard["detections"]) > 10)
+    assert rig.set(tracker="depth_context").successful
+    assert rig.figures()["tracker"] == "depth_context"
+
+
+def test_simulated_time_may_be_switched_on_while_frames_flow(rig):
+    clock = rig.create_publisher(Clock, "/clock", 1)
+
+    def publish(index):
+        clock.publish(Clock(clock=MESSAGES.header(round((walk(index + 5).stamp + 7) * 1e9), "").stamp))
+        rig.settle(0.02)
+        rig.show(walk(index + 5))
+
+    rig.plug_in().start(target=START).connected().play(range(5))
+    assert rig.set(use_sim_time=True).successful
+    rig.until(clock.get_subscription_count)
+    for index in range(60):
+        publish(index)
+    figures = {value.key: value.value for value in rig.diagnosis("", lambda index: publish(60 + index)).values}
+    assert float(figures["age_ms"]) == pytest.approx(7000, abs=100)
