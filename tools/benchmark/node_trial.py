@@ -93,7 +93,7 @@ class Trial(Node):
         ) as self._process:
             try:
                 while not self._answers:
-                    if self._process.poll() is not None or time.perf_counter() - began > 300:
+                    if time.perf_counter() - began > 300:
                         raise RuntimeError(f"the node never answered: {case}")
                     self.send(0)
                     _wait(PERIOD / 1e9, lambda: bool(self._answers))
@@ -141,6 +141,8 @@ class Trial(Node):
         return None if self._unanswered else self._answers.pop()[1]
 
     def send(self, index: int) -> None:
+        if self._process.poll() is not None:
+            raise RuntimeError(f"the node ended with status {self._process.returncode}: {self.case}")
         self.sent += 1
         header = _messages().header(self.sent * PERIOD, "camera_optical_frame")
         for publisher, message in zip(self._camera, self.clip.frames[index % len(self.clip.frames)], strict=True):
