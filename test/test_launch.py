@@ -253,6 +253,17 @@ def test_two_recordings_play_side_by_side_in_two_namespaces(launch, node, wait_u
         assert boxes_in(answers[name][0])["primary"].overlap(open_recording(source).start) > 0.8
 
 
+def test_two_bags_with_the_same_topics_keep_apart_in_two_namespaces(launch, node, wait_until, bag, tmp_path):
+    bags = {"left": bag, "robot/right": tmp_path / "table"}
+    assert rgbd_tracker(["convert", "scene:table", str(bags["robot/right"])]) == 0
+    answers = {name: listen(node, name) for name in bags}
+    for name, path in bags.items():
+        launch("playback", f"bag:={path}", f"namespace:={name}", "loop:=true")
+    wait_until(lambda: all(answers.values()))
+    publishers = {name: node.count_publishers(f"/{name}/camera/rgb/image_raw") for name in bags}
+    assert publishers == dict.fromkeys(bags, 1) and not node.count_publishers("/camera/rgb/image_raw")
+
+
 def test_the_launch_testing_recipe_passes(ros_environment, spawn, bag):
     pytest.importorskip("launch_testing")
     recipe = Path(__file__).with_name("launch_testing_recipe.py")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 from uuid import uuid4
 
@@ -29,10 +29,11 @@ def playback(request: Request) -> list[Action]:
     request.update(color_transport="raw", depth_transport="raw")  # the topics below are whole names, however encoded
     actions: list[Action] = []
     if (path / "metadata.yaml").is_file():
-        topics = {role: getattr(recording.topics, role) for role in INPUTS}  # type: ignore[attr-defined]
+        recorded = {role: topic for role in INPUTS if (topic := getattr(recording.topics, role))}  # type: ignore[attr-defined]
+        topics = {role: _in_namespace(request, role, topic) for role, topic in recorded.items()}
         tracking = tracker(request, topics, {"use_sim_time": True})
         name = f"rosbag2_player_{uuid4().hex[:8]}"  # or another player might be the one to resume
-        playing = _paused_player(request, name, path, list(filter(None, topics.values())))
+        playing = _paused_player(request, name, path, {recorded[role]: topics[role] for role in recorded})
         actions = _resume_once_connected(name, tracking)
     else:
         tracking = tracker(request, {}, {"target": ",".join(map(str, recording.start))} if recording.start else {})
@@ -52,6 +53,13 @@ def _open(request: Request, source: str) -> tuple[Recording, dict[str, str]]:
     return open_recording(source, **hints), hints
 
 
+def _in_namespace(request: Request, role: str, topic: str) -> str:
+    """Or two bags of one camera, played side by side, would both feed both trackers."""
+    root, name = PurePosixPath("/", request["namespace"]), PurePosixPath("/", topic)
+    stays = name.is_relative_to(root) or request[f"{role}_topic"].startswith("/")
+    return str(name if stays else root / name.relative_to("/"))
+
+
 def _rate(request: Request) -> float:
     with suppress(ValueError):
         if 0 < float(request["rate"]) < math.inf:
@@ -59,7 +67,7 @@ def _rate(request: Request) -> float:
     raise ValueError(f"rate must be a number above 0; got {request['rate']!r}")
 
 
-def _paused_player(request: Request, name: str, path: Path, topics: list[str]) -> ExecuteProcess:
+def _paused_player(request: Request, name: str, path: Path, topics: dict[str, str]) -> ExecuteProcess:
     """Only the camera and TF are played: a robot's bag also holds commands, and perhaps an earlier run's results."""
     policies = {"reliability": "reliable", "durability": "volatile", "history": "keep_last", "depth": 30}
     qos = yaml_file(dict.fromkeys(topics, policies))  # however they were recorded, lose nothing
@@ -67,7 +75,8 @@ def _paused_player(request: Request, name: str, path: Path, topics: list[str]) -
         cmd=[
             *("ros2", "bag", "play", str(path.resolve()), "--clock", "--disable-keyboard-controls"),
             *("--rate", str(_rate(request)), *(["--loop"] if request.flag("loop") else [])),
-            *("--start-paused", "--remap", f"__node:={name}", "--wait-for-all-acked", "5000"),
+            *("--remap", f"__node:={name}", *(f"{recorded}:={played}" for recorded, played in topics.items())),
+            *("--start-paused", "--wait-for-all-acked", "5000"),
             *("--read-ahead-queue-size", "100"),  # the default holds 1000 images, and fills up before it plays
             *("--qos-profile-overrides-path", qos, "--topics", *topics, "/tf", "/tf_static"),
         ],

@@ -56,7 +56,7 @@ def tracker(request: Request, topics: Mapping[str, str], suggested: Mapping[str,
         "rgbd_tracker",
         "tracker_node",
         parameters=layers,
-        remappings=[(INPUTS[role], topic) for role, topic in topics.items() if topic],
+        remappings=[(INPUTS[role], topic) for role, topic in topics.items()],
     )
 
 
