@@ -16,6 +16,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from node_rig import BEST_EFFORT, START, messages_for, open_rig
 from sensor_msgs.msg import Image
 from toys import on, walk, walker
+from vision_msgs.msg import Detection2D
 
 from rgbd_tracker_ros.ros.settings import declarations
 
@@ -33,6 +34,8 @@ def explained(rig, words, meanwhile=None):
 
 
 def test_missing_and_silent_publishers_even_before_simulated_time_starts(rig):
+    rig.create_publisher(Image, "left/rgbd_tracker/overlay", 1)  # another tracker
+    rig.create_subscription(Detection2D, "left/rgbd_tracker/select_box", print, 1)
     rig.plug_in(color=(Image, "kinect/color"), depth=(Image, "kinect/depth")).start(use_sim_time=True)
     status = explained(rig, f"no publisher on {rig.get_namespace()}/rgb/image")
     assert status.level == DiagnosticStatus.ERROR and f"{rig.get_namespace()}/kinect/color" in status.message
@@ -40,6 +43,12 @@ def test_missing_and_silent_publishers_even_before_simulated_time_starts(rig):
     rig.plug_in().connected()
     status = explained(rig, "no images arrive", lambda index: rig.publish(*messages_for(walk(index))[:2], None))
     assert "depth/image" in status.message and "config/fastdds.xml" in status.message
+
+
+def test_a_silence_is_first_logged_when_a_paused_bag_would_have_been_resumed(rig):
+    rig.plug_in().start().until(lambda: "no images arrive" in rig.log())
+    ready, warned = (float(re.search(rf"\[([\d.]+)\].*{words}", rig.log())[1]) for words in ("Ready", "no images"))
+    assert warned - ready > 1.5
 
 
 def test_incompatible_qos_then_no_target_then_all_well(rig):

@@ -44,7 +44,7 @@ class Health:
         self._node, self._messages, self._camera = node, messages, camera
         self._publisher = advertise(node, DiagnosticArray, "/diagnostics")
         self._latest: tuple[Header, Frame, Sequence[Sighting]] | None = None
-        self._answered = -math.inf
+        self._started, self._answered = time.monotonic(), -math.inf
         self._refusal = -math.inf, ""
         self._refusals_logged = 0
         self._logged: dict[str, float] = {}
@@ -63,6 +63,8 @@ class Health:
 
     def review(self) -> None:
         figures = self._camera.tally.review()
+        if self._latest is None and _since(self._started) < SILENCE:  # discovery, or resuming a bag, takes a moment
+            return
         problems = list(self._input_problems()) or [*self._target_problems(), *self._frame_problems()]
         self._log(problems)
         if _since(self._refusal[0]) < REFUSAL_SHOWN:
@@ -118,12 +120,11 @@ class Health:
     def _explain_silence(self, feed: Feed) -> Problem:
         topic, publishers = feed.terms.topic, feed.publishers
         if not publishers:
-            names = self._node.get_topic_names_and_types()
-            images = [name for name, kinds in names if IMAGE_TYPES.keys() & kinds and self._is_a_camera(name)]
+            images = self._camera_topics()
             return Problem(
                 "ERROR",
                 f"no publisher on {topic}",
-                f"choose another camera preset, or remap {feed.name} to one of {', '.join(sorted(images)[:40])}"
+                f"choose another camera preset, or remap {feed.name} to one of {', '.join(images[:40])}"
                 if images
                 else "no image topic exists; start the camera's driver, in the same ROS_DOMAIN_ID",
             )
@@ -135,9 +136,12 @@ class Health:
         advice = f"it has a publisher, which may be paused or cut off; {_DELIVERY_ADVICE}"
         return Problem("ERROR", f"no images arrive on {topic}", advice)
 
-    def _is_a_camera(self, topic: str) -> bool:
-        own = topic.startswith(self._node.get_fully_qualified_name() + "/")
-        return not own and self._node.count_publishers(topic) > 0
+    def _camera_topics(self) -> list[str]:
+        """The images that somebody publishes, but for any tracker's masks and overlay."""
+        topics = dict(self._node.get_topic_names_and_types())
+        trackers = tuple(name.removesuffix("select_box") for name in topics if name.endswith("/select_box"))
+        images = (name for name, kinds in topics.items() if IMAGE_TYPES.keys() & kinds)
+        return sorted(name for name in images if not name.startswith(trackers) and self._node.count_publishers(name))
 
     def _target_problems(self) -> Iterator[Problem]:
         """Those that keep the pose, or all detections, silent."""
