@@ -20,7 +20,7 @@ from tools.benchmark.node_trial import EMPTY, Case, Timing, Trial, at_30_hz
 from tools.benchmark.tables import row, table
 
 SMALL_OUTPUTS = ("state", "pose", "odometry", "detections_3d")
-COLUMNS = "Case", "Answered", "Hz", "Boxes", "Median, ms", "p99, ms", "CPU, ms", "CPU ratio", "First answer, s"
+COLUMNS = "Case", "Answered", "Hz", "Boxes", "Median, ms", "p99, ms", "CPU, ms", "CPU ratio", "Start, s", "Stolen"
 WARM_UP = 1000  # frames before memory is first read
 # By default glibc hands a freed image back to the system, and the next one faults its pages in again. That depends on
 # what else a process holds, and would count against the empty node.
@@ -124,4 +124,5 @@ def _compare(name: str, timing: Timing, empty: Timing) -> None:
         f"{timing.cpu:.2f} ({empty.cpu:.2f})",
         f"{timing.cpu / empty.cpu:.2f}" if empty.cpu else "",  # a short run may not reach one clock tick
         f"{timing.first_answer:.1f}",
+        f"{timing.stolen:.1%}",
     )

@@ -53,6 +53,7 @@ class Timing(NamedTuple):
     median: float  # milliseconds from before the pair is published until its detections are received
     p99: float
     cpu: float  # milliseconds a frame, over all the node's threads
+    stolen: float  # the share of all cores' time that a hypervisor gave to others, which lengthens the tail
 
 
 class Trial(Node):
@@ -123,7 +124,7 @@ class Trial(Node):
     def begin_timing(self) -> None:
         self._answers.clear()
         self._unanswered.clear()
-        self._cpu_before = self._cpu()
+        self._cpu_before, self._stolen_before = self._cpu(), _stolen_seconds()
 
     def timing(self, frames: int, seconds: float) -> Timing:
         rate = len(self._answers) / seconds
@@ -131,7 +132,8 @@ class Trial(Node):
         delays, boxes = np.array(self._answers or [(np.nan, 0)]).T
         median, p99 = 1000 * np.percentile(delays, [50, 99])
         cpu = 1000 * (self._cpu() - self._cpu_before) / frames
-        return Timing(self._first_answer, frames, len(self._answers), rate, boxes.mean(), median, p99, cpu)
+        stolen = (_stolen_seconds() - self._stolen_before) / seconds
+        return Timing(self._first_answer, frames, len(self._answers), rate, boxes.mean(), median, p99, cpu, stolen)
 
     def exchange(self, index: int) -> int | None:
         """Send a frame and wait for its answer. Gives the number of boxes in it."""
@@ -176,6 +178,11 @@ def at_30_hz(trials: Sequence[Trial], frames: int) -> list[Timing]:
         _wait(began + (number + 1) * turn - time.perf_counter())
     seconds = time.perf_counter() - began
     return [trial.timing(frames, seconds) for trial in trials]
+
+
+def _stolen_seconds() -> float:
+    """From each core, on average."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK") / (os.cpu_count() or 1)
 
 
 def _wait(seconds: float, done: Callable[[], bool] = lambda: False) -> None:
