@@ -42,9 +42,9 @@ setup(
     extras_require={"test": ["hypothesis", "pytest"]},
     entry_points={
         "console_scripts": [
-            "tracker_node = rgbd_tracker_ros.ros.tracker_node:main",
-            "player_node = rgbd_tracker_ros.ros.player_node:main",
-            "follow_node = rgbd_tracker_ros.ros.follow_node:main",
+            "tracker_node = rgbd_tracker_ros.ros.tracker.__main__:main",
+            "player_node = rgbd_tracker_ros.ros.player.__main__:main",
+            "follow_node = rgbd_tracker_ros.ros.follower.__main__:main",
             "rgbd-tracker = rgbd_tracker_ros.cli.main:main",
         ]
     },

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "rgbd_tracker_ros"
-LAYERS = {"core": 0, "vision": 1, "trackers": 2, "targets": 3, "recordings": 4, "evaluation": 5, "ros": 6, "cli": 6}
+ORDER = ["core", "vision", "trackers", "targets", "camera", "messages", "drawing", "simulation"]
+ORDER += ["recordings", "replay", "evaluation"]
+LAYERS = {folder: level for level, folder in enumerate(ORDER)} | {"ros": len(ORDER), "cli": len(ORDER)}
 LIBRARIES = {"av", "cv2", "numba", "numpy", "PIL", "pyfftw", "rosbags", "tqdm"}  # setup.py's, and none needs ROS
 LIBRARIES |= {"apsw", "backports", "compression", "lz4", "ruamel"}  # which come with rosbags
 

@@ -14,9 +14,9 @@ from xml.etree import ElementTree
 from rgbd_tracker_ros.cli.options import add_source, add_tracking, replay_settings
 
 if TYPE_CHECKING:
-    from rgbd_tracker_ros.recordings.bags.results import StoredBag
-    from rgbd_tracker_ros.recordings.replay import Settings
-    from rgbd_tracker_ros.recordings.results.tables import StoredResult
+    from rgbd_tracker_ros.replay.bags import StoredBag
+    from rgbd_tracker_ros.replay.run import Settings
+    from rgbd_tracker_ros.replay.tables import StoredResult
 
 DIFFERS = 1
 
@@ -60,8 +60,8 @@ def run(args: argparse.Namespace) -> int:
 def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     from rgbd_tracker_ros.cli.running import with_progress
     from rgbd_tracker_ros.recordings import open_recording
-    from rgbd_tracker_ros.recordings.replay import replay
-    from rgbd_tracker_ros.recordings.results.comparison import OTHER_MACHINE, SAME_MACHINE, compare, this_machine
+    from rgbd_tracker_ros.replay.comparison import OTHER_MACHINE, SAME_MACHINE, compare, this_machine
+    from rgbd_tracker_ros.replay.run import replay
 
     stored = _open_result(args.against)
     settings = replay_settings(args, stored.settings or _settings_from_first_frame(stored))
@@ -80,18 +80,18 @@ def _compare(args: argparse.Namespace) -> tuple[bool, str]:
 
 
 def _open_result(path: Path) -> StoredResult | StoredBag:
-    from rgbd_tracker_ros.recordings.results.tables import StoredResult
     from rgbd_tracker_ros.recordings.sources import BAG_FILE
+    from rgbd_tracker_ros.replay.tables import StoredResult
 
     if not (path.is_dir() or BAG_FILE.fullmatch(path.name)):
         return StoredResult(path)
-    from rgbd_tracker_ros.recordings.bags.results import StoredBag
+    from rgbd_tracker_ros.replay.bags import StoredBag
 
     return StoredBag(path)
 
 
 def _settings_from_first_frame(stored: StoredResult | StoredBag) -> Settings:
-    from rgbd_tracker_ros.recordings.replay import Settings
+    from rgbd_tracker_ros.replay.run import Settings
 
     logging.getLogger("rgbd_tracker").warning(
         "%s has lost its settings; using its first boxes and the defaults, where no option says otherwise", stored.path
@@ -101,7 +101,7 @@ def _settings_from_first_frame(stored: StoredResult | StoredBag) -> Settings:
 
 def _write_junit(args: argparse.Namespace, began: float, kind: str, text: str) -> None:
     """One test case, which has a `failure` or an `error` if there is any text."""
-    from rgbd_tracker_ros.recordings.output import finished
+    from rgbd_tracker_ros.core.files import finished
 
     if args.junit is None:
         return

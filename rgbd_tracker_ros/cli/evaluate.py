@@ -46,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.cli.running import check_outputs
+    from rgbd_tracker_ros.core.files import finished
     from rgbd_tracker_ros.evaluation.entrants import line_up
     from rgbd_tracker_ros.evaluation.experiment import evaluate, list_sources
     from rgbd_tracker_ros.evaluation.report import write_report
     from rgbd_tracker_ros.evaluation.results import as_text, write_json, write_submission
-    from rgbd_tracker_ros.recordings.output import finished
 
     if args.jobs is not None and args.jobs < 1:
         raise ValueError(f"--jobs must be 1 or more; got {args.jobs}")

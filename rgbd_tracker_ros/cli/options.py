@@ -13,7 +13,7 @@ from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
 if TYPE_CHECKING:
     from rgbd_tracker_ros.recordings import Hints
-    from rgbd_tracker_ros.recordings.replay import Settings
+    from rgbd_tracker_ros.replay.run import Settings
 
 _PARAMETER = "parameter."
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from rgbd_tracker_ros.recordings import Capture, Recording
-from rgbd_tracker_ros.recordings.replay import Settings
+from rgbd_tracker_ros.replay.run import Settings
 
 _ONLY_EVER_WRITTEN = (".csv", ".jsonl", ".ndjson", ".mp4", ".webm", ".xml", ".html")
 

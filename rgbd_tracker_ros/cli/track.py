@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from rgbd_tracker_ros.cli.options import add_source, add_tracking, replay_settings
 
 if TYPE_CHECKING:
-    from rgbd_tracker_ros.recordings.replay import Settings, Step
+    from rgbd_tracker_ros.replay.run import Settings, Step
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.cli.running import check_outputs, with_progress, with_start
     from rgbd_tracker_ros.recordings import open_recording
-    from rgbd_tracker_ros.recordings.replay import Settings, replay
-    from rgbd_tracker_ros.recordings.results.comparison import this_machine
-    from rgbd_tracker_ros.recordings.results.masks import mask_writer
+    from rgbd_tracker_ros.replay.comparison import this_machine
+    from rgbd_tracker_ros.replay.masks import mask_writer
+    from rgbd_tracker_ros.replay.run import Settings, replay
 
     check_outputs([args.out, args.masks, args.video], args.source)
     settings = replay_settings(args, Settings(machine=this_machine()))
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _result_writer(path: Path | None, settings: Settings) -> AbstractContextManager[Callable[[Step], None]]:
-    from rgbd_tracker_ros.recordings.results.tables import JSON_LINES, table_writer
+    from rgbd_tracker_ros.replay.tables import JSON_LINES, table_writer
 
     if path is None:
         return _printed_at_the_end(settings)
@@ -73,7 +73,7 @@ def _result_writer(path: Path | None, settings: Settings) -> AbstractContextMana
         return table_writer(path, settings)
     if path.suffix.lower() not in ("", ".mcap", ".db3"):
         raise ValueError(f"--out must end in .csv, .jsonl, .mcap or .db3, or name a bag's folder; got {path.name}")
-    from rgbd_tracker_ros.recordings.bags.results import result_bag_writer
+    from rgbd_tracker_ros.replay.bags import result_bag_writer
 
     return result_bag_writer(path, settings)
 
@@ -90,8 +90,8 @@ def _printed_at_the_end(settings: Settings) -> Iterator[Callable[[Step], None]]:
 
 @contextmanager
 def _overlay_writer(path: Path, rate: float) -> Iterator[Callable[[Step], None]]:
-    from rgbd_tracker_ros.evaluation.drawing import draw_overlay
-    from rgbd_tracker_ros.recordings.video import VideoWriter
+    from rgbd_tracker_ros.drawing.overlay import draw_overlay
+    from rgbd_tracker_ros.drawing.video import VideoWriter
 
     with VideoWriter(path, rate) as video:
         yield lambda step: video.write(draw_overlay(step.capture.frame.color, step.sightings))

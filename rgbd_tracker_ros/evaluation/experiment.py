@@ -28,7 +28,7 @@ _MOST_TOGETHER = 16  # entrants in one pass over a sequence; each holds on to tw
 def list_sources(dataset: str) -> dict[str, str | Path]:
     """By name. Where two folders have the same one, all are named by their paths."""
     if dataset.startswith("scene:") or (dataset == "demo" and not Path(dataset).is_dir()):
-        from rgbd_tracker_ros.recordings.scene import SITUATIONS
+        from rgbd_tracker_ros.simulation import SITUATIONS
 
         names = SITUATIONS if dataset == ALL_SCENES else [dataset.partition(":")[2] or "occlusion"]
         return {name: f"scene:{name}" for name in names}

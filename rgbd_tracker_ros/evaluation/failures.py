@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
-from rgbd_tracker_ros.evaluation.drawing import as_bgr, draw_box
+from rgbd_tracker_ros.drawing.overlay import as_bgr, draw_box
 from rgbd_tracker_ros.evaluation.scores import Verdict
 from rgbd_tracker_ros.vision.sampling import sample_depth
 

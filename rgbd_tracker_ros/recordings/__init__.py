@@ -1,4 +1,4 @@
-"""Where frames come from and results go: images, bags, data sets, result files and the built-in scenes."""
+"""Where recorded frames come from: bags, data sets and the built-in scenes."""
 
 from rgbd_tracker_ros.recordings.recording import Capture, Hints, Recording
 from rgbd_tracker_ros.recordings.sources import find_sequences, open_recording

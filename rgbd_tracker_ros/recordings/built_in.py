@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from rgbd_tracker_ros.camera.alignment import seconds
 from rgbd_tracker_ros.core import Box, Frame
-from rgbd_tracker_ros.recordings.alignment import seconds
 from rgbd_tracker_ros.recordings.recording import Capture, Recording
-from rgbd_tracker_ros.recordings.scene import Scene
+from rgbd_tracker_ros.simulation import Scene
 
 
 class BuiltIn(Recording):

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, seconds
+from rgbd_tracker_ros.camera.pairing import Pairer
+from rgbd_tracker_ros.camera.pictures import as_color, as_depth, decode_picture
 from rgbd_tracker_ros.core import Box, Intrinsics
-from rgbd_tracker_ros.recordings.alignment import Calibration, make_frame, seconds
-from rgbd_tracker_ros.recordings.pairing import Pairer
-from rgbd_tracker_ros.recordings.pictures import as_color, as_depth, decode_picture
 from rgbd_tracker_ros.recordings.recording import USUAL_RATE, Capture, Hints, Recording, listing, started_ahead
 from rgbd_tracker_ros.recordings.text import Row, Table, looks_numeric, read_lines
 from rgbd_tracker_ros.recordings.truth import read_start, read_truth

@@ -18,7 +18,7 @@ def open_recording(source: str | Path, **hints: Any) -> Recording:
     path = Path(source).expanduser()
     if str(source).startswith("scene:") or (source == "demo" and not _is_recording(path)):
         from rgbd_tracker_ros.recordings.built_in import BuiltIn
-        from rgbd_tracker_ros.recordings.scene import Scene
+        from rgbd_tracker_ros.simulation import Scene
 
         situation = str(source).partition(":")[2] or "occlusion"
         return BuiltIn(Scene(situation), situation)

@@ -19,9 +19,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
+from rgbd_tracker_ros.camera.alignment import nanoseconds, seconds
+from rgbd_tracker_ros.drawing.video import VideoWriter
 from rgbd_tracker_ros.recordings import open_recording
-from rgbd_tracker_ros.recordings.alignment import nanoseconds, seconds
-from rgbd_tracker_ros.recordings.video import VideoWriter
 
 NAMESPACE = f"/demo_{os.getpid()}"  # apart from a real camera, and from another demo
 LAST_OVERLAY = 0.5  # seconds for it to arrive
@@ -74,8 +74,8 @@ def show(args: argparse.Namespace) -> None:
     print(f"Tracking {target} in {recording.name} with {args.tracker}", flush=True)
     with ExitStack() as stack:
         audience = Audience(stack.enter_context(VideoWriter(args.video, recording.rate)))
-        tracker = stack.enter_context(_running("tracker_node", tracker=args.tracker, target=target))
-        player = stack.enter_context(_running("player_node", source=args.path, answers="rgbd_tracker/detections"))
+        tracker = stack.enter_context(_running("tracker", tracker=args.tracker, target=target))
+        player = stack.enter_context(_running("player", source=args.path, answers="rgbd_tracker/detections"))
         audience.watch(lambda: player.poll() is not None, tracker)
         end = time.monotonic() + LAST_OVERLAY
         audience.watch(lambda: time.monotonic() > end, tracker)

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.subscription import SubscriptionEventCallbacks
 
-from rgbd_tracker_ros.recordings.messages import TYPE_NAMES, Messages
+from rgbd_tracker_ros.messages.builder import TYPE_NAMES, Messages
 
 # rclpy's default event handlers only log what the diagnostics explain better, and slow its executor.
 NO_EVENTS = SubscriptionEventCallbacks(use_default_callbacks=False)

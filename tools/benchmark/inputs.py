@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from rgbd_tracker_ros.recordings.scene import Scene
+from rgbd_tracker_ros.simulation import Scene
 
 Size = tuple[int, int]
 T = TypeVar("T")

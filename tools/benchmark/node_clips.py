@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage
 
 from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.recordings.messages import Messages
+from rgbd_tracker_ros.messages.builder import Messages
 from tools.benchmark.inputs import Size, scene, there_and_back
 
 MAX_BYTES = 400 << 20

@@ -20,9 +20,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from vision_msgs.msg import Detection2D, Detection2DArray
 
+from rgbd_tracker_ros.camera.alignment import nanoseconds
 from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.recordings.alignment import nanoseconds
-from rgbd_tracker_ros.recordings.messages import OUTPUTS, Messages
+from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
 from rgbd_tracker_ros.ros.wiring import message_class, ros_messages
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 from tools.benchmark.inputs import RATE, USUAL, Size
@@ -83,7 +83,7 @@ class Trial(Node):
     def running(self, environment: Mapping[str, str]) -> Iterator[Trial]:
         """Start the node with these variables added, and then its targets."""
         case, (color, depth) = self.case, TRANSPORTS[self.case.transport]
-        module = "tools.benchmark.node_empty" if case.tracker == EMPTY else "rgbd_tracker_ros.ros.tracker_node"
+        module = "tools.benchmark.node_empty" if case.tracker == EMPTY else "rgbd_tracker_ros.ros.tracker.__main__"
         settings = {"color_transport": color, "depth_transport": depth}
         settings |= {"reliability": case.reliability} if case.tracker == EMPTY else {"tracker": case.tracker}
         command = [sys.executable, "-m", module, "--ros-args", "--log-level", "error"]

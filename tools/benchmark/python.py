@@ -16,7 +16,7 @@ import numpy as np
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.core import Tracker
-from rgbd_tracker_ros.evaluation.drawing import draw_overlay
+from rgbd_tracker_ros.drawing.overlay import draw_overlay
 from rgbd_tracker_ros.targets import Targets
 from rgbd_tracker_ros.trackers import TRACKERS
 from rgbd_tracker_ros.vision.picking import box_at

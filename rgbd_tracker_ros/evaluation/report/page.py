@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from rgbd_tracker_ros.evaluation.drawing import STATE_COLORS
+from rgbd_tracker_ros.drawing.overlay import STATE_COLORS
 from rgbd_tracker_ros.evaluation.failures import TRACKER_INK, TRUTH_INK
 from rgbd_tracker_ros.evaluation.report.charts import Line, plot, strip
 from rgbd_tracker_ros.evaluation.report.markup import css_color, legend, tag

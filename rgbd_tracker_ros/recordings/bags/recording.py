@@ -11,11 +11,11 @@ from typing import Any
 
 from rosbags.image import image_to_cvimage
 
-from rgbd_tracker_ros.recordings.alignment import Calibration, make_frame, nanoseconds, seconds
+from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, nanoseconds, seconds
+from rgbd_tracker_ros.camera.decoding import decode_color, decode_depth
+from rgbd_tracker_ros.camera.pairing import Pairer
 from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
 from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
-from rgbd_tracker_ros.recordings.images import decode_color, decode_depth
-from rgbd_tracker_ros.recordings.pairing import Pairer
 from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Hints, Recording, started_ahead
 
 PATIENCE = 10  # bad messages before the first frame, after which the fault is taken for the whole bag's

@@ -11,9 +11,9 @@ from typing import Any
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from rgbd_tracker_ros.core.files import finished
+from rgbd_tracker_ros.messages.builder import Messages
 from rgbd_tracker_ros.recordings.bags.storage import typestore
-from rgbd_tracker_ros.recordings.messages import Messages
-from rgbd_tracker_ros.recordings.output import finished
 from rgbd_tracker_ros.recordings.recording import Capture
 
 # As the default camera preset, openni2, names them.

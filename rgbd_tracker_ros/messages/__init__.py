@@ -1,0 +1,1 @@
+"""From an Estimate to ROS messages, for the node and for bags alike."""

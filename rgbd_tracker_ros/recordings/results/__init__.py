@@ -1,1 +1,0 @@
-"""What `track` stores and `check` reads back."""

@@ -1,0 +1,1 @@
+"""Running a recording through the tracker, storing the results, and comparing them."""

@@ -1,0 +1,1 @@
+"""The node that has Nav2 follow the target."""

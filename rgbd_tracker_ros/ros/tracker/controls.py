@@ -1,0 +1,67 @@
+"""The topics and services that choose targets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import Point as PointMessage
+from geometry_msgs.msg import PointStamped
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2D
+
+from rgbd_tracker_ros.camera.alignment import nanoseconds, seconds
+from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.ros.wiring import NO_EVENTS
+from rgbd_tracker_ros.targets import MAX_TARGETS, PRIMARY, Point, Targets
+
+
+class Controls:
+    """`refuse` is told of each message that cannot be honoured."""
+
+    def __init__(self, node: Node, targets: Targets, refuse: Callable[[str], None]) -> None:
+        self._node, self._targets, self._refuse = node, targets, refuse
+        self._listen(Detection2D, "~/select_box", self._select_box)
+        self._listen(PointStamped, "~/select_point", lambda click: self._select_pixel(click.point))
+        self._listen(PointMessage, "~/overlay_mouse_left", self._select_pixel)
+        node.create_service(Trigger, "~/select_nearest", self._select_nearest)
+        node.create_service(Trigger, "~/reset", self._reset)
+
+    def _listen(self, kind: Any, topic: str, act: Callable[[Any], None]) -> None:
+        def receive(message: Any) -> None:
+            try:
+                act(message)
+            except ValueError as error:
+                self._refuse(f"refused a message on {topic}: {error}")
+
+        # A detector sends all its boxes at once.
+        self._node.create_subscription(kind, topic, receive, 4 * MAX_TARGETS, event_callbacks=NO_EVENTS)
+
+    def _select_box(self, detection: Detection2D) -> None:
+        id, box, stamp = detection.id or PRIMARY, detection.bbox, nanoseconds(detection.header.stamp)
+        if box.size_x == box.size_y == 0:
+            self._targets.remove(id)
+        else:
+            selection = Box.around(box.center.position.x, box.center.position.y, box.size_x, box.size_y)
+            self._targets.select(id, selection, seconds(stamp) if stamp else None)
+
+    def _select_pixel(self, point: PointMessage) -> None:
+        if point.z != 0 or not math.isfinite(point.x + point.y):
+            raise ValueError(f"({point.x:g}, {point.y:g}, {point.z:g}) is not a pixel: x and y are pixels, and z is 0")
+        self._targets.select(PRIMARY, Point(point.x, point.y))
+
+    def _select_nearest(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            box = self._targets.select_nearest(PRIMARY)
+        except ValueError as error:
+            response.message = str(error)
+        else:
+            response.success, response.message = True, "selected {:.0f},{:.0f},{:.0f},{:.0f}".format(*box)
+        return response
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._targets.reset()
+        response.success, response.message = True, "all targets removed"
+        return response
