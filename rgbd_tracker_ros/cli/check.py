@@ -67,7 +67,7 @@ def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     settings = replay_settings(args, stored.settings or _settings_from_first_frame(stored))
     if not settings.starts:
         raise ValueError(f"{args.against} has no settings and no box in frame 0: give --box, --point or --nearest")
-    steps = replay(with_progress(open_recording(args.source, **vars(settings.hints))), settings)
+    steps = replay(with_progress(open_recording(args.source, **vars(settings.options))), settings)
     given = {name: value for name in ("pixels", "metres") if (value := getattr(args, name)) is not None}
     from_elsewhere = not given and settings.machine not in ("", this_machine())
     tolerances = OTHER_MACHINE if from_elsewhere else SAME_MACHINE._replace(**given)
@@ -80,7 +80,7 @@ def _compare(args: argparse.Namespace) -> tuple[bool, str]:
 
 
 def _open_result(path: Path) -> StoredResult | StoredBag:
-    from rgbd_tracker_ros.recordings.sources import BAG_FILE
+    from rgbd_tracker_ros.recordings.bags import BAG_FILE
     from rgbd_tracker_ros.replay.tables import StoredResult
 
     if not (path.is_dir() or BAG_FILE.fullmatch(path.name)):

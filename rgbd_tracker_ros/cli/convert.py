@@ -6,7 +6,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from rgbd_tracker_ros.cli.options import add_source, source_hints
+from rgbd_tracker_ros.cli.options import add_source, source_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.recordings.bags.writer import camera_bag_writer
 
     check_outputs([args.bag], args.source)
-    recording = open_recording(args.source, **vars(source_hints(args)))
+    recording = open_recording(args.source, **vars(source_options(args)))
     target = ",".join(f"{value:g}" for value in recording.start) if recording.start else "X,Y,W,H"
     frames = shift = 0
     with camera_bag_writer(args.bag) as write:

@@ -7,10 +7,10 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 
-from rgbd_tracker_ros.cli.options import add_picture_hints, add_tracker_parameters, source_hints, tracker_parameters
+from rgbd_tracker_ros.cli.options import add_picture_options, add_tracker_parameters, source_options, tracker_parameters
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
-MOST_VALUES = 200  # in one sweep
+MAX_SWEEP_VALUES = 200  # in one sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also run with each of A,B,C or FIRST:LAST:STEP for a parameter; several are swept one at a time",
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes to run (default: one for each core)")
-    add_picture_hints(parser)
+    add_picture_options(parser)
     group = parser.add_argument_group("outputs", "The figures are always printed.")
     group.add_argument("--report", type=Path, metavar="FILE", help="a self-contained .html page")
     group.add_argument("--json", type=Path, metavar="FILE", help="every figure, overall and by sequence, as .json")
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.cli.running import check_outputs
     from rgbd_tracker_ros.core.files import finished
-    from rgbd_tracker_ros.evaluation.entrants import line_up
+    from rgbd_tracker_ros.evaluation.configs import tracker_configs
     from rgbd_tracker_ros.evaluation.experiment import evaluate, list_sources
     from rgbd_tracker_ros.evaluation.report import write_report
     from rgbd_tracker_ros.evaluation.results import as_text, write_json, write_submission
@@ -59,14 +59,14 @@ def run(args: argparse.Namespace) -> int:
             raise ValueError(f"{option} must end in {suffixes[0]}; got {path.name}")
     if args.submission and args.submission.is_file():
         raise ValueError(f"--submission must name a folder, but {args.submission} is a file")
-    entrants = line_up(args.tracker or [DEFAULT_TRACKER], tracker_parameters(args), _sweeps(args.sweep))
+    configs = tracker_configs(args.tracker or [DEFAULT_TRACKER], tracker_parameters(args), _sweeps(args.sweep))
     sources, outputs = list_sources(args.dataset), [args.report, args.json, args.submission]
     check_outputs(outputs, *sources.values())
 
     with ExitStack() as stack:
         # Claimed before the run, so that a place that cannot be written is known at once.
         report, figures, submission = (path and stack.enter_context(finished(path)) for path in outputs)
-        clips, results = evaluate(sources, entrants, source_hints(args), args.jobs)
+        clips, results = evaluate(sources, configs, source_options(args), args.jobs)
         print(as_text(results), flush=True)
         if report:
             write_report(report, Path(args.dataset).resolve().name, clips, results)
@@ -88,9 +88,9 @@ def _sweeps(texts: list[str]) -> dict[str, list[float]]:
             values = _values(listed)
         except (ValueError, ArithmeticError):
             values = []
-        if not 1 <= len(values) <= MOST_VALUES:
+        if not 1 <= len(values) <= MAX_SWEEP_VALUES:
             raise ValueError(
-                f"a sweep is NAME=A,B,C or NAME=FIRST:LAST:STEP, of 1 to {MOST_VALUES} values; got {text!r}"
+                f"a sweep is NAME=A,B,C or NAME=FIRST:LAST:STEP, of 1 to {MAX_SWEEP_VALUES} values; got {text!r}"
             )
         sweeps.setdefault(name.strip().lower().replace("-", "_"), []).extend(values)
     return sweeps
@@ -100,5 +100,5 @@ def _values(text: str) -> list[float]:
     if ":" not in text:
         return [float(value) for value in text.split(",")]
     first, last, step = map(float, text.split(":"))
-    count = min(int((last - first) / step + 1 + 1e-9), MOST_VALUES + 1)
+    count = min(int((last - first) / step + 1 + 1e-9), MAX_SWEEP_VALUES + 1)
     return [float(f"{first + index * step:.12g}") for index in range(count)]

@@ -12,7 +12,7 @@ from rgbd_tracker_ros.core import Intrinsics
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
 if TYPE_CHECKING:
-    from rgbd_tracker_ros.recordings import Hints
+    from rgbd_tracker_ros.recordings import SourceOptions
     from rgbd_tracker_ros.replay.run import Settings
 
 _PARAMETER = "parameter."
@@ -39,20 +39,20 @@ def add_source(parser: argparse.ArgumentParser) -> None:
         const=True,
         help="depth lines up with colour, whatever its frame id says",
     )
-    add_picture_hints(group)
+    add_picture_options(group)
 
 
-def add_picture_hints(group: argparse._ActionsContainer) -> None:
+def add_picture_options(group: argparse._ActionsContainer) -> None:
     group.add_argument("--rate", type=float, metavar="HZ", help="of pictures that have no stamps (default: 30)")
     group.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of the colour camera, for positions in metres")
 
 
-def source_hints(args: argparse.Namespace, defaults: Hints | None = None) -> Hints:
-    from rgbd_tracker_ros.recordings import Hints
+def source_options(args: argparse.Namespace, defaults: SourceOptions | None = None) -> SourceOptions:
+    from rgbd_tracker_ros.recordings import SourceOptions
 
-    given = {hint.name: getattr(args, hint.name, None) for hint in fields(Hints)}
+    given = {option.name: getattr(args, option.name, None) for option in fields(SourceOptions)}
     given["intrinsics"] = Intrinsics.checked(args.intrinsics.split(",")) if args.intrinsics else None
-    return replace(defaults or Hints(), **{name: value for name, value in given.items() if value is not None})
+    return replace(defaults or SourceOptions(), **{name: value for name, value in given.items() if value is not None})
 
 
 def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
@@ -95,7 +95,7 @@ def replay_settings(args: argparse.Namespace, defaults: Settings) -> Settings:
         starts=starts or defaults.starts,
         tracker=tracker,
         parameters={**inherited, **tracker_parameters(args)},
-        hints=source_hints(args, defaults.hints),
+        options=source_options(args, defaults.options),
     )
 
 

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
     check_outputs([args.out, args.masks, args.video], args.source)
     settings = replay_settings(args, Settings(machine=this_machine()))
-    recording = open_recording(args.source, **vars(settings.hints))
+    recording = open_recording(args.source, **vars(settings.options))
     settings = with_start(settings, recording)
     states: Counter[str] = Counter()
     with ExitStack() as outputs:

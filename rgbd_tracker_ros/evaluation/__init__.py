@@ -1,1 +1,1 @@
-"""Scores, reports and drawing."""
+"""Scoring trackers against ground truth, and reporting the scores."""

@@ -1,4 +1,4 @@
-"""An entrant's figures, and the plain forms that they are given in: a table, JSON and Princeton's text files."""
+"""A tracker config's figures, written as a table, as JSON or as Princeton's text files."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbd_tracker_ros.evaluation.entrants import Entrant
+from rgbd_tracker_ros.evaluation.configs import TrackerConfig
 from rgbd_tracker_ros.evaluation.runs import Run
 from rgbd_tracker_ros.evaluation.scores import Scores
 from rgbd_tracker_ros.trackers import checked_parameters
@@ -34,12 +34,14 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Result:
-    entrant: Entrant
+    """One tracker config's runs over a data set."""
+
+    config: TrackerConfig
     runs: dict[str, Run]  # by sequence
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.of([run.marks for run in self.runs.values()])
+        return Scores.of([run.frame_scores for run in self.runs.values()])
 
     @cached_property
     def figures(self) -> dict[str, float]:
@@ -49,7 +51,7 @@ class Result:
         return {name: speed[name] if name in speed else getattr(self.scores, name) for name in MEANINGS}
 
     def on(self, sequence: str) -> Result:
-        return Result(self.entrant, {sequence: self.runs[sequence]})
+        return Result(self.config, {sequence: self.runs[sequence]})
 
 
 def shown(value: float) -> str:
@@ -57,12 +59,12 @@ def shown(value: float) -> str:
 
 
 def as_text(results: Sequence[Result]) -> str:
-    """Success by sequence, without the sweeps, and then every entrant's figures."""
-    plain = [result for result in results if result.entrant.swept is None]
-    by_sequence = [["success", *(result.entrant.name for result in plain)]] + [
+    """Success by sequence, without the sweeps, and then every config's figures."""
+    plain = [result for result in results if result.config.swept is None]
+    by_sequence = [["success", *(result.config.name for result in plain)]] + [
         [name, *(shown(result.on(name).scores.success) for result in plain)] for name in plain[0].runs
     ]
-    overall = [["", *MEANINGS]] + [[result.entrant.name, *map(shown, result.figures.values())] for result in results]
+    overall = [["", *MEANINGS]] + [[result.config.name, *map(shown, result.figures.values())] for result in results]
     return f"{_aligned(by_sequence)}\n\n{_aligned(overall)}"
 
 
@@ -72,10 +74,10 @@ def write_json(path: Path, results: Iterable[Result]) -> None:
 
     entries = [
         {
-            "name": result.entrant.name,
-            "tracker": result.entrant.tracker,
-            "parameters": asdict(checked_parameters(result.entrant.tracker, **result.entrant.parameters)),
-            "swept": result.entrant.swept,
+            "name": result.config.name,
+            "tracker": result.config.tracker,
+            "parameters": asdict(checked_parameters(result.config.tracker, **result.config.parameters)),
+            "swept": result.config.swept,
             "overall": known(result.figures),
             "sequences": {name: known(result.on(name).figures) for name in result.runs},
         }
@@ -85,10 +87,10 @@ def write_json(path: Path, results: Iterable[Result]) -> None:
 
 
 def write_submission(folder: Path, results: Iterable[Result]) -> None:
-    """A folder for each entrant, a file for each sequence, and a line of left, top, right, bottom for each frame."""
+    """A folder for each config, a file for each sequence, and a line of left, top, right, bottom for each frame."""
     for result in results:
         for name, run in result.runs.items():
-            path = folder / result.entrant.name.replace(" ", "-") / f"{name}.txt"
+            path = folder / result.config.name.replace(" ", "-") / f"{name}.txt"
             path.parent.mkdir(parents=True, exist_ok=True)
             lines = (
                 f"{box.x:.2f},{box.y:.2f},{box.x + box.w:.2f},{box.y + box.h:.2f}\n" if box else "NaN,NaN,NaN,NaN\n"

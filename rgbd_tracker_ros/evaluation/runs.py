@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_tracker_ros.core import Box, Frame, State
-from rgbd_tracker_ros.evaluation.entrants import Entrant
-from rgbd_tracker_ros.evaluation.failures import Failure, FailureWatch, Moment
-from rgbd_tracker_ros.evaluation.scores import Mark
-from rgbd_tracker_ros.recordings import Hints, open_recording
+from rgbd_tracker_ros.evaluation.configs import TrackerConfig
+from rgbd_tracker_ros.evaluation.failures import Failure, FailureFinder, ScoredFrame
+from rgbd_tracker_ros.evaluation.scores import FrameScore
+from rgbd_tracker_ros.recordings import SourceOptions, open_recording
 from rgbd_tracker_ros.targets import PRIMARY, Targets
 
 _BATCH = 16  # frames that each tracker takes in a row, so that the others do not empty its caches
@@ -24,34 +24,34 @@ class Clip(NamedTuple):
 
     name: str
     source: str | Path
-    hints: Hints
+    options: SourceOptions
     length: int
     start: Box
     truth: list[Box | None] | None
 
     @classmethod
-    def read(cls, name: str, source: str | Path, hints: Hints) -> Clip:
-        recording = open_recording(source, **vars(hints))
+    def read(cls, name: str, source: str | Path, options: SourceOptions) -> Clip:
+        recording = open_recording(source, **vars(options))
         if recording.start is None:
             raise ValueError(f"{source} does not say what to follow: it needs a groundtruth.txt or an init.txt")
-        return cls(name, source, hints, recording.length or 0, recording.start, recording.truth)
+        return cls(name, source, options, recording.length or 0, recording.start, recording.truth)
 
 
 @dataclass
 class Run:
-    """The first frame is given to the tracker, so it has a box and a state, but no time and no mark."""
+    """One tracker's output on one sequence. The first frame has a box and a state, but is not timed or scored."""
 
     boxes: list[Box | None] = field(default_factory=list)
     states: list[State] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)  # none without truth
+    frame_scores: list[FrameScore] = field(default_factory=list)  # none without truth
     failure: Failure | None = None
 
 
-def run_all(clip: Clip, entrants: Sequence[Entrant]) -> list[Run]:
-    """Decoding costs more than tracking, so the entrants share it."""
-    runners = [_Runner(clip, entrant) for entrant in entrants]
-    frames = iter(open_recording(clip.source, **vars(clip.hints)))
+def run_all(clip: Clip, configs: Sequence[TrackerConfig]) -> list[Run]:
+    """Decoding costs more than tracking, so the configs share it."""
+    runners = [_Runner(clip, config) for config in configs]
+    frames = iter(open_recording(clip.source, **vars(clip.options)))
     while batch := list(islice(frames, _BATCH)):
         for runner in runners:
             for frame in batch:
@@ -60,9 +60,9 @@ def run_all(clip: Clip, entrants: Sequence[Entrant]) -> list[Run]:
 
 
 class _Runner:
-    def __init__(self, clip: Clip, entrant: Entrant) -> None:
-        self._clip, self._run, self._watch = clip, Run(), FailureWatch()
-        self._targets = Targets(entrant.tracker, entrant.parameters)
+    def __init__(self, clip: Clip, config: TrackerConfig) -> None:
+        self._clip, self._run, self._failures = clip, Run(), FailureFinder()
+        self._targets = Targets(config.tracker, config.parameters)
         self._targets.select(PRIMARY, clip.start)
 
     def take(self, frame: Frame) -> None:
@@ -78,9 +78,9 @@ class _Runner:
             run.seconds.append(seconds)
         if number and self._clip.truth:
             truth = self._clip.truth[number]
-            run.marks.append(Mark.of(estimate.box, estimate.confidence, truth, frame.shape))
-            self._watch.see(Moment(number, frame, estimate.box, truth, run.marks[-1].verdict))
+            run.frame_scores.append(FrameScore.of(estimate.box, estimate.confidence, truth, frame.shape))
+            self._failures.add(ScoredFrame(number, frame, estimate.box, truth, run.frame_scores[-1].outcome))
 
     def finish(self) -> Run:
-        self._run.failure = self._watch.longest()
+        self._run.failure = self._failures.longest()
         return self._run

@@ -17,60 +17,64 @@ Values = NDArray[np.float64]
 
 OVERLAPS = np.linspace(0, 1, 21)  # along the success curve
 DISTANCES = np.arange(51.0)  # pixels, along the precision curve
-_MOST_THRESHOLDS = 1000
+_MAX_THRESHOLDS = 1000
 
 
-class Verdict(Enum):
+class Outcome(Enum):
+    """Success, or one of the Princeton benchmark's three types of error (Song and Xiao, 2013)."""
+
     SUCCESS = "success"
     MISPLACED = "type I: the box is badly placed"
-    GHOST = "type II: a box while the target is absent"
+    FALSE_POSITIVE = "type II: a box while the target is absent"
     MISSED = "type III: no box while the target is visible"
 
 
-class Mark(NamedTuple):
-    """How one frame went."""
+class FrameScore(NamedTuple):
+    """One frame's box, compared with the truth."""
 
-    verdict: Verdict
-    overlap: float  # 1 when both boxes are absent
-    distance: float  # between their centres; infinite without a box, and NaN without a target
+    outcome: Outcome
+    overlap: float  # intersection over union (IoU); 1 when both boxes are absent
+    distance: float  # pixels between their centres; infinite without a box, and NaN without a target
     confidence: float  # NaN without a box
 
     @classmethod
-    def of(cls, box: Box | None, confidence: float, truth: Box | None, shape: tuple[int, int]) -> Mark:
+    def of(cls, box: Box | None, confidence: float, truth: Box | None, shape: tuple[int, int]) -> FrameScore:
         if box is None and truth is None:
-            return cls(Verdict.SUCCESS, 1.0, math.nan, math.nan)
+            return cls(Outcome.SUCCESS, 1.0, math.nan, math.nan)
         if box is None:
-            return cls(Verdict.MISSED, 0.0, math.inf, math.nan)
+            return cls(Outcome.MISSED, 0.0, math.inf, math.nan)
         if truth is None:
-            return cls(Verdict.GHOST, 0.0, math.nan, confidence)
+            return cls(Outcome.FALSE_POSITIVE, 0.0, math.nan, confidence)
         box, truth = box.clipped(shape) or box, truth.clipped(shape) or truth
         overlap = box.overlap(truth)
-        verdict = Verdict.SUCCESS if overlap >= 0.5 else Verdict.MISPLACED
-        return cls(verdict, overlap, math.dist(box.centre, truth.centre), confidence)
+        outcome = Outcome.SUCCESS if overlap >= 0.5 else Outcome.MISPLACED
+        return cls(outcome, overlap, math.dist(box.centre, truth.centre), confidence)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Each sequence counts equally. A measure that no frame bears on is NaN."""
+    """Means over sequences, each from 0 to 1, or NaN where no frame applies."""
 
     success: float
     type_1: float
     type_2: float
     type_3: float
     success_by_frame: float
-    success_curve: Values
-    precision_curve: Values
+    success_curve: Values  # (21,), at OVERLAPS
+    precision_curve: Values  # (51,), at DISTANCES
     tracking_recall: Values  # these two, as the threshold on confidence falls
     tracking_precision: Values
 
     @classmethod
-    def of(cls, sequences: Sequence[Sequence[Mark]]) -> Scores:
-        sequences = [marks for marks in sequences if marks]
-        counts = np.array([[sum(mark.verdict is kind for mark in marks) for kind in Verdict] for marks in sequences])
-        counts = counts.reshape(-1, len(Verdict))
-        columns = [np.array([mark[1:] for mark in marks]).T for marks in sequences]
+    def of(cls, sequences: Sequence[Sequence[FrameScore]]) -> Scores:
+        sequences = [frame_scores for frame_scores in sequences if frame_scores]
+        counts = np.array(
+            [[sum(score.outcome is kind for score in frame_scores) for kind in Outcome] for frame_scores in sequences]
+        )
+        counts = counts.reshape(-1, len(Outcome))
+        columns = [np.array([score[1:] for score in frame_scores]).T for frame_scores in sequences]
         seen = [distances[~np.isnan(distances)] for _, distances, _ in columns]
-        success, type_1, type_2, type_3 = _mean(list(counts / counts.sum(1, keepdims=True)), len(Verdict)).tolist()
+        success, type_1, type_2, type_3 = _mean(list(counts / counts.sum(1, keepdims=True)), len(Outcome)).tolist()
         return cls(
             success,
             type_1,
@@ -102,12 +106,12 @@ def _long_term(columns: list[Values]) -> tuple[Values, Values]:
     """Recall and precision over the boxes whose confidence reaches each threshold. With none, precision is 1."""
     levels = np.unique(np.concatenate([[math.inf], *(confidences for _, _, confidences in columns)]))
     levels = levels[~np.isnan(levels)]
-    thresholds = levels[np.linspace(len(levels) - 1, 0, min(len(levels), _MOST_THRESHOLDS)).round().astype(int)]
+    thresholds = levels[np.linspace(len(levels) - 1, 0, min(len(levels), _MAX_THRESHOLDS)).round().astype(int)]
     recalls, precisions = [], []
     for overlaps, distances, confidences in columns:
-        surest_first = np.argsort(-confidences)  # NaN comes last
-        boxes = np.searchsorted(-confidences[surest_first], -thresholds, "right")
-        sums = np.append(0, np.cumsum(overlaps[surest_first]))[boxes]
+        by_confidence = np.argsort(-confidences)  # NaN comes last
+        boxes = np.searchsorted(-confidences[by_confidence], -thresholds, "right")
+        sums = np.append(0, np.cumsum(overlaps[by_confidence]))[boxes]
         precisions.append(np.where(boxes, sums / np.maximum(boxes, 1), 1))
         if visible := np.count_nonzero(~np.isnan(distances)):
             recalls.append(sums / visible)

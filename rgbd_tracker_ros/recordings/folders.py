@@ -17,7 +17,7 @@ from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, seconds
 from rgbd_tracker_ros.camera.pairing import Pairer
 from rgbd_tracker_ros.camera.pictures import as_color, as_depth, decode_picture
 from rgbd_tracker_ros.core import Box, Intrinsics
-from rgbd_tracker_ros.recordings.recording import USUAL_RATE, Capture, Hints, Recording, listing, started_ahead
+from rgbd_tracker_ros.recordings.recording import DEFAULT_RATE, Capture, Recording, SourceOptions, listing, prefetched
 from rgbd_tracker_ros.recordings.text import Row, Table, looks_numeric, read_lines
 from rgbd_tracker_ros.recordings.truth import read_start, read_truth
 
@@ -47,20 +47,20 @@ def holds_pictures(entries: Entries) -> bool:
 
 
 class Folder(Recording):
-    def __init__(self, path: Path, hints: Hints) -> None:
+    def __init__(self, path: Path, options: SourceOptions) -> None:
         self.name, self._path, self._entries = path.resolve().name, path, listing(path)
         read_layout = _layout_reader(self._entries)
         assert read_layout is not None
-        self._layout = read_layout(self._entries, hints)
+        self._layout = read_layout(self._entries, options)
         self.length = len(self._layout.pairs)
         if not self.length:
             raise ValueError(f"{path} holds no colour picture with a depth picture to match")
-        intrinsics = hints.intrinsics or self._layout.intrinsics
+        intrinsics = options.intrinsics or self._layout.intrinsics
         self._calibration = intrinsics and Calibration(intrinsics, 0, 0)
 
     def captures(self, threads: int = 0) -> Iterator[Capture]:
         decodings = (partial(self._capture, pair) for pair in self._layout.pairs)
-        return (decode() for decode in started_ahead(decodings, threads))
+        return (decode() for decode in prefetched(decodings, threads))
 
     @cached_property
     def truth(self) -> list[Box | None] | None:
@@ -89,7 +89,7 @@ def _find(entries: Entries, names: tuple[str, ...]) -> Path | None:
     return next((entries[name] for name in names if name in entries), None)
 
 
-def _layout_reader(entries: Entries) -> Callable[[Entries, Hints], _Layout] | None:
+def _layout_reader(entries: Entries) -> Callable[[Entries, SourceOptions], _Layout] | None:
     if "frames.json" in entries:
         return _princeton
     if "rgb.txt" in entries and "depth.txt" in entries:
@@ -97,7 +97,7 @@ def _layout_reader(entries: Entries) -> Callable[[Entries, Hints], _Layout] | No
     return _numbered if _find(entries, _COLOR_FOLDERS) and _find(entries, _DEPTH_FOLDERS) else None
 
 
-def _princeton(entries: Entries, _: Hints) -> _Layout:
+def _princeton(entries: Entries, _: SourceOptions) -> _Layout:
     index = entries["frames.json"]
     try:
         frames = json.loads(index.read_bytes())
@@ -118,7 +118,7 @@ def _princeton(entries: Entries, _: Hints) -> _Layout:
     return _Layout(pairs, intrinsics, lambda stored: stored >> 3 | stored << 13, labels, numbered_labels=True)
 
 
-def _tum(entries: Entries, _: Hints) -> _Layout:
+def _tum(entries: Entries, _: SourceOptions) -> _Layout:
     """Its groundtruth.txt is the camera's path, not a target's."""
     pairer: Pairer[tuple[int, str]] = Pairer()
     adders = {"rgb.txt": pairer.add_color, "depth.txt": pairer.add_depth}
@@ -140,7 +140,7 @@ def _stamped_pictures(path: Path) -> Iterator[tuple[int, str]]:
             raise table.error(Row(number, []), f"expected a stamp in seconds and a file; got {line[:80]!r}")
 
 
-def _numbered(entries: Entries, hints: Hints) -> _Layout:
+def _numbered(entries: Entries, options: SourceOptions) -> _Layout:
     """VOT's layout is plain folders with a description and truth beside them."""
     colors, depths = (
         [picture for picture in listing(folder).values() if picture.suffix.lower() in _PICTURES]
@@ -150,7 +150,7 @@ def _numbered(entries: Entries, hints: Hints) -> _Layout:
     _check_partners(colors, depths)
     described = _description(entries["sequence"]) if "sequence" in entries else {}
     try:
-        rate = hints.rate or Hints(rate=described.get("fps")).rate or USUAL_RATE
+        rate = options.rate or SourceOptions(rate=described.get("fps")).rate or DEFAULT_RATE
         camera = [described[key] for key in Intrinsics._fields if key in described]
         intrinsics = Intrinsics.checked(camera) if camera else None
     except ValueError as error:

@@ -17,11 +17,11 @@ from typing import NamedTuple
 from rgbd_tracker_ros.core import Box, Frame, Intrinsics
 
 OPTICAL_FRAME = "camera_rgb_optical_frame"  # for recordings that name none
-USUAL_RATE = 30.0
+DEFAULT_RATE = 30.0
 
 
 @dataclass(frozen=True)
-class Hints:
+class SourceOptions:
     """What the user can say about a recording that does not say it itself."""
 
     color_topic: str | None = None
@@ -75,10 +75,10 @@ class Recording(ABC):
         """Frames a second, going by the first few."""
         stamps = (capture.stamp for capture in islice(self.captures(), 10))
         periods = [later - earlier for earlier, later in pairwise(stamps) if later - earlier >= 10**6]
-        return max(10**9 / median_low(periods), 0.01) if periods else USUAL_RATE
+        return max(10**9 / median_low(periods), 0.01) if periods else DEFAULT_RATE
 
 
-def started_ahead(decodings: Iterable[Decoding], threads: int) -> Iterator[Decoding]:
+def prefetched(decodings: Iterable[Decoding], threads: int) -> Iterator[Decoding]:
     """The same decodings in the same order, each already under way."""
     if not threads:
         yield from decodings

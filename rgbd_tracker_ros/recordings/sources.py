@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 
+from rgbd_tracker_ros.recordings.bags import BAG_FILE
 from rgbd_tracker_ros.recordings.folders import Folder, holds_pictures
-from rgbd_tracker_ros.recordings.recording import Hints, Recording, listing
+from rgbd_tracker_ros.recordings.recording import Recording, SourceOptions, listing
 from rgbd_tracker_ros.recordings.text import read_lines
 
-BAG_FILE = re.compile(r"(.*)\.(mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
 
-
-def open_recording(source: str | Path, **hints: Any) -> Recording:
-    """A bag, a data set's sequence, folders of pictures, or the built-in `demo` or `scene:NAME`. See `Hints`."""
+def open_recording(source: str | Path, **options: Any) -> Recording:
+    """A bag, a folder of pictures, or the built-in `demo` or `scene:NAME`. The keywords are `SourceOptions`."""
     path = Path(source).expanduser()
     if str(source).startswith("scene:") or (source == "demo" and not _is_recording(path)):
-        from rgbd_tracker_ros.recordings.built_in import BuiltIn
-        from rgbd_tracker_ros.simulation import Scene
+        from rgbd_tracker_ros.recordings.scene import Scene, SceneRecording
 
         situation = str(source).partition(":")[2] or "occlusion"
-        return BuiltIn(Scene(situation), situation)
+        return SceneRecording(Scene(situation), situation)
     if not path.exists():
         raise ValueError(f"{source} does not exist")
     if path.name.lower() in ("metadata.yaml", "frames.json"):
         path = path.parent
     if path.is_dir() and holds_pictures(listing(path)):
-        return Folder(path, Hints(**hints))
+        return Folder(path, SourceOptions(**options))
     if path.is_file() or _is_recording(path):
         from rgbd_tracker_ros.recordings.bags.recording import Bag
 
-        return Bag(path, Hints(**hints))
+        return Bag(path, SourceOptions(**options))
     raise ValueError(
         f"{source} is not a recording: it holds no bag, no frames.json (Princeton), no rgb.txt and depth.txt (TUM), "
         "and no color and depth folders"

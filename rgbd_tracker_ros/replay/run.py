@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rgbd_tracker_ros.recordings.recording import Capture, Hints
+from rgbd_tracker_ros.recordings.recording import Capture, SourceOptions
 from rgbd_tracker_ros.targets import NEAREST, PRIMARY, Selection, Sighting, Targets
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 
@@ -19,7 +19,7 @@ class Settings:
     starts: Sequence[Selection] = ()
     tracker: str = DEFAULT_TRACKER
     parameters: Mapping[str, float] = field(default_factory=dict)
-    hints: Hints = field(default_factory=Hints)
+    options: SourceOptions = field(default_factory=SourceOptions)
     machine: str = ""  # that stored the result, where known
 
 

@@ -11,14 +11,14 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from rgbd_tracker_ros.core import Intrinsics
-from rgbd_tracker_ros.recordings.recording import Hints
+from rgbd_tracker_ros.recordings.recording import SourceOptions
 from rgbd_tracker_ros.replay.run import Settings
 from rgbd_tracker_ros.targets import NEAREST, parse_selection
 
 FORMAT = 1  # rises only when an older release would misread a result; new columns do not count
 PREFIX = "format="
 
-_HINTS: dict[str, Callable[[str], Any]] = {
+_OPTIONS: dict[str, Callable[[str], Any]] = {
     "color_topic": str,
     "depth_topic": str,
     "camera_info_topic": str,
@@ -29,13 +29,13 @@ _HINTS: dict[str, Callable[[str], Any]] = {
 
 
 def write_settings(settings: Settings) -> str:
-    hints = {hint.name: getattr(settings.hints, hint.name) for hint in fields(Hints)}
+    options = {option.name: getattr(settings.options, option.name) for option in fields(SourceOptions)}
     items = [
         ("format", FORMAT),
         ("tracker", settings.tracker),
         *(("start", NEAREST.value if start is NEAREST else _joined(start)) for start in settings.starts),
         *((f"{settings.tracker}.{name}", value) for name, value in sorted(settings.parameters.items())),
-        *((name, _joined(value) if isinstance(value, tuple) else value) for name, value in hints.items() if value),
+        *((name, _joined(value) if isinstance(value, tuple) else value) for name, value in options.items() if value),
         ("machine", settings.machine),
     ]
     return urlencode(items, safe="/")
@@ -53,7 +53,7 @@ def read_settings(text: str) -> Settings:
         [start for start in starts if start is not None],
         values["tracker"],
         {key.partition(".")[2]: float(value) for key, value in items if "." in key},
-        Hints(**{name: read(values[name]) for name, read in _HINTS.items() if name in values}),
+        SourceOptions(**{name: read(values[name]) for name, read in _OPTIONS.items() if name in values}),
         values.get("machine", ""),
     )
 

@@ -24,7 +24,7 @@ from sample_recordings import assert_same_pixels, camera, shots, write_bag, writ
 from rgbd_tracker_ros import Box, create_tracker
 from rgbd_tracker_ros.cli.main import main
 from rgbd_tracker_ros.core import Intrinsics
-from rgbd_tracker_ros.recordings import Hints, open_recording
+from rgbd_tracker_ros.recordings import SourceOptions, open_recording
 from rgbd_tracker_ros.replay.run import Settings
 from rgbd_tracker_ros.replay.settings import read_settings, write_settings
 from rgbd_tracker_ros.replay.tables import StoredResult
@@ -304,8 +304,12 @@ def test_settings_of_format_1_stay_readable():
         "format=1&tracker=constrained&start=1.5/2/30/40&start=7/8&start=nearest&constrained.padding=2.5"
         "&color_topic=/a%2C+b&assume_registered=True&rate=7.5&intrinsics=500/501/320/240.5&machine=0123abcd"
     )
-    hints = Hints(color_topic="/a, b", assume_registered=True, rate=7.5, intrinsics=Intrinsics(500, 501, 320, 240.5))
-    settings = Settings([Box(1.5, 2, 30, 40), Point(7, 8), NEAREST], "constrained", {"padding": 2.5}, hints, "0123abcd")
+    options = SourceOptions(
+        color_topic="/a, b", assume_registered=True, rate=7.5, intrinsics=Intrinsics(500, 501, 320, 240.5)
+    )
+    settings = Settings(
+        [Box(1.5, 2, 30, 40), Point(7, 8), NEAREST], "constrained", {"padding": 2.5}, options, "0123abcd"
+    )
     assert (read_settings(text), write_settings(settings)) == (settings, text)
 
 

@@ -14,12 +14,12 @@ import pytest
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main
-from rgbd_tracker_ros.evaluation.entrants import Entrant, line_up
+from rgbd_tracker_ros.evaluation.configs import TrackerConfig, tracker_configs
 from rgbd_tracker_ros.evaluation.experiment import list_sources
-from rgbd_tracker_ros.evaluation.failures import FailureWatch, Moment
+from rgbd_tracker_ros.evaluation.failures import FailureFinder, ScoredFrame
 from rgbd_tracker_ros.evaluation.results import Result, write_submission
 from rgbd_tracker_ros.evaluation.runs import Run
-from rgbd_tracker_ros.evaluation.scores import Verdict
+from rgbd_tracker_ros.evaluation.scores import Outcome
 from rgbd_tracker_ros.simulation import SITUATIONS, Scene
 
 HOSTILE = '<img src=x onerror=alert(1)> & "caf\u00e9"'
@@ -90,7 +90,7 @@ def test_the_submission_holds_the_corners_of_the_trackers_boxes(outputs):
 
 
 def test_a_frame_without_a_box_is_submitted_as_nan(tmp_path):
-    write_submission(tmp_path, [Result(Entrant(TRACKER, {}), {"cup": Run([Box(1, 2, 3, 4.5), None])})])
+    write_submission(tmp_path, [Result(TrackerConfig(TRACKER, {}), {"cup": Run([Box(1, 2, 3, 4.5), None])})])
     assert (tmp_path / TRACKER / "cup.txt").read_text() == "1.00,2.00,4.00,6.50\nNaN,NaN,NaN,NaN\n"
 
 
@@ -109,7 +109,7 @@ def test_a_sweep_changes_its_parameter_alone(outputs):
     assert narrow["overall"]["area"] != plain["overall"]["area"] == default["overall"]["area"]
 
 
-@pytest.mark.skipif(not SCORER.exists(), reason="the benchmark's scorer is not beside the checkout")
+@pytest.score.skipif(not SCORER.exists(), reason="the benchmark's scorer is not beside the checkout")
 def test_success_agrees_with_the_benchmarks_scorer(dataset, outputs, tmp_path):
     command = [sys.executable, SCORER, dataset, TRACKER, "--only", "[!u]*", "--json", tmp_path / "theirs.json"]
     with pytest.MonkeyPatch.context() as patch:
@@ -138,7 +138,7 @@ def test_a_data_set_without_truth_still_gives_a_report_and_speed(dataset, tmp_pa
     assert "States against the truth" in Page(tmp_path / "r.html").texts
 
 
-@pytest.mark.parametrize(
+@pytest.score.parametrize(
     ("options", "cause"),
     [
         (["--sweep", "nonsense=1,2"], "no chosen tracker has a parameter 'nonsense'"),
@@ -156,7 +156,7 @@ def test_bad_options_are_named(dataset, options, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
+@pytest.score.parametrize(
     ("name", "contents", "cause"),
     [("groundtruth.txt", "1,2,3,4\n1,2,x,4", "groundtruth.txt, line 2"), ("depth/00000030.png", "", "00000030.png")],
 )
@@ -176,19 +176,19 @@ def test_sequences_of_one_name_stay_apart(dataset, tmp_path):
 
 
 def test_each_tracker_takes_the_parameters_that_it_has():
-    entrants = line_up([TRACKER, "constrained", TRACKER], {"beta": 2}, {"alpha": [3, 2, 3]})
-    assert [entrant.name for entrant in entrants] == [
+    configs = tracker_configs([TRACKER, "constrained", TRACKER], {"beta": 2}, {"alpha": [3, 2, 3]})
+    assert [config.name for config in configs] == [
         TRACKER,
         "constrained",
         f"{TRACKER} alpha=2",
         f"{TRACKER} alpha=3",
     ]
-    assert [entrant.parameters for entrant in entrants[:3]] == [{"beta": 2}, {}, {"beta": 2, "alpha": 2}]
+    assert [config.parameters for config in configs[:3]] == [{"beta": 2}, {}, {"beta": 2, "alpha": 2}]
 
 
 def test_the_longest_failure_is_pictured_from_its_later_half():
-    frame, watch = Frame(np.zeros((4, 4), np.uint8), np.zeros((4, 4), np.uint16)), FailureWatch()
+    frame, finder = Frame(np.zeros((4, 4), np.uint8), np.zeros((4, 4), np.uint16)), FailureFinder()
     for number, letter in enumerate("xx.xxxxxx..xxx"):
-        watch.see(Moment(number, frame, None, None, Verdict.MISSED if letter == "x" else Verdict.SUCCESS))
-    assert watch.longest()[:4] == (3, 6, 6, Verdict.MISSED)
-    assert FailureWatch().longest() is None
+        finder.add(ScoredFrame(number, frame, None, None, Outcome.MISSED if letter == "x" else Outcome.SUCCESS))
+    assert finder.longest()[:4] == (3, 6, 6, Outcome.MISSED)
+    assert FailureFinder().longest() is None

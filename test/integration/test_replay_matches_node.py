@@ -9,7 +9,7 @@ from rosbags.rosbag2 import Reader
 
 from rgbd_tracker_ros.cli.main import main
 from rgbd_tracker_ros.recordings.bags.writer import camera_bag_writer
-from rgbd_tracker_ros.recordings.built_in import BuiltIn
+from rgbd_tracker_ros.recordings.scene import SceneRecording
 from rgbd_tracker_ros.simulation import Scene
 
 
@@ -18,7 +18,7 @@ def test_track_gives_the_running_nodes_messages(ros, spawn, tmp_path):
     from rclpy.serialization import deserialize_message
     from vision_msgs.msg import Detection2DArray
 
-    recording, bag = BuiltIn(Scene("occlusion", size=(320, 240)), "occlusion"), tmp_path / "bag"
+    recording, bag = SceneRecording(Scene("occlusion", size=(320, 240)), "occlusion"), tmp_path / "bag"
     with camera_bag_writer(bag) as write:
         for capture in recording.captures():
             write(capture._replace(stamp=capture.stamp + 1_700_000_000 * 10**9))

@@ -18,6 +18,8 @@ _LEFT, _TOP, _WIDTH, _HEIGHT = 46, 10, 300, 220  # of a plot's axes
 
 
 class Line(NamedTuple):
+    """One curve of a plot: its legend, a CSS colour, and (n,) values along each axis."""
+
     name: str
     color: str
     x: NDArray[Any]
@@ -25,7 +27,7 @@ class Line(NamedTuple):
 
 
 def plot(title: str, x_label: str, y_label: str, lines: Sequence[Line], span: tuple[float, float] | None) -> Element:
-    """y runs from 0 to 1, and x over `span`. Without one, x is a few measured points, and each is marked."""
+    """y runs from 0 to 1, and x over `span`. Without one, x is a few measured points, and each is scored."""
     low, high = span or (min(line.x.min() for line in lines), max(line.x.max() for line in lines))
     step = _round_step((high - low or abs(high) or 1) / 5)
     first = math.floor(low / step + 1e-9)

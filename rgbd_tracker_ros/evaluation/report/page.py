@@ -11,21 +11,21 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 
 from rgbd_tracker_ros.drawing.overlay import STATE_COLORS
-from rgbd_tracker_ros.evaluation.failures import TRACKER_INK, TRUTH_INK
+from rgbd_tracker_ros.evaluation.failures import TRACKER_COLOR, TRUTH_COLOR
 from rgbd_tracker_ros.evaluation.report.charts import Line, plot, strip
 from rgbd_tracker_ros.evaluation.report.markup import css_color, legend, tag
 from rgbd_tracker_ros.evaluation.results import MEANINGS, Result, shown
 from rgbd_tracker_ros.evaluation.runs import Clip
-from rgbd_tracker_ros.evaluation.scores import DISTANCES, OVERLAPS, Verdict
+from rgbd_tracker_ros.evaluation.scores import DISTANCES, OVERLAPS, Outcome
 from rgbd_tracker_ros.trackers import TRACKERS
 
-MOST_FAILURES = 6  # pictures for each tracker
+MAX_FAILURES = 6  # pictures for each tracker
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _PRESENT, _ABSENT, _FAILED = "#55606e", "#dfe3e8", "#c4122f"
 
 
 def write_report(path: Path, title: str, clips: Sequence[Clip], results: Sequence[Result]) -> None:
-    plain = [result for result in results if result.entrant.swept is None]
+    plain = [result for result in results if result.config.swept is None]
     sections = [tag("h1", title), *_summary(clips, results)]
     if any(clip.truth for clip in clips):
         sections += [*_curves(plain), *_sweeps(results), *_by_sequence(clips, plain)]
@@ -49,10 +49,10 @@ def _summary(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Eleme
         f"Sequences: {len(clips)}, of which {labelled} labelled. Frames: {sum(clip.length for clip in clips):,}. "
         "Each labelled sequence counts equally, and its first frame is not scored.",
     )
-    for tracker, parameters, swept in (result.entrant for result in results):
+    for tracker, parameters, swept in (result.config for result in results):
         if parameters and swept is None:
             yield tag("p", f"{tracker} ran with {', '.join(f'{key}={value:g}' for key, value in parameters.items())}.")
-    rows = ([result.entrant.name, *map(shown, result.figures.values())] for result in results)
+    rows = ([result.config.name, *map(shown, result.figures.values())] for result in results)
     yield _table([tag("th"), *(tag("th", name, title=meaning) for name, meaning in MEANINGS.items())], rows)
     terms = (part for name, meaning in MEANINGS.items() for part in (tag("dt", name), tag("dd", meaning)))
     yield tag("details", tag("summary", "What the figures mean"), tag("dl", *terms))
@@ -61,7 +61,7 @@ def _summary(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Eleme
 def _curves(results: Sequence[Result]) -> Iterator[Element]:
     success, precision, long_term = [], [], []
     for result in results:
-        name, color, scores = result.entrant.name, _color(result.entrant.tracker), result.scores
+        name, color, scores = result.config.name, _color(result.config.tracker), result.scores
         success.append(Line(f"{name} {shown(scores.area)}", color, OVERLAPS, scores.success_curve))
         precision.append(Line(f"{name} {shown(scores.precision)}", color, DISTANCES, scores.precision_curve))
         long_term.append(
@@ -80,7 +80,7 @@ def _curves(results: Sequence[Result]) -> Iterator[Element]:
 def _sweeps(results: Sequence[Result]) -> Iterator[Element]:
     points: dict[str, dict[str, list[tuple[float, float]]]] = {}
     for result in results:
-        tracker, parameters, swept = result.entrant
+        tracker, parameters, swept = result.config
         if swept is not None:
             points.setdefault(swept, {}).setdefault(tracker, []).append((parameters[swept], result.scores.success))
     plots = []
@@ -95,7 +95,7 @@ def _sweeps(results: Sequence[Result]) -> Iterator[Element]:
 def _by_sequence(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Element]:
     names = ("success", "precision", "f_score")
     head = [tag("th", "sequence"), tag("th", "frames"), tag("th", "absent")]
-    head += [tag("th", name, tag("small", result.entrant.name)) for name in names for result in results]
+    head += [tag("th", name, tag("small", result.config.name)) for name in names for result in results]
     rows = []
     for clip in clips:
         figures = [result.on(clip.name).figures for result in results]
@@ -106,8 +106,8 @@ def _by_sequence(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[E
 
 
 def _timelines(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Element]:
-    inks = {state: css_color(ink) for state, ink in STATE_COLORS.items()}
-    states = [(state.value, ink) for state, ink in inks.items()]
+    colors = {state: css_color(color) for state, color in STATE_COLORS.items()}
+    states = [(state.value, color) for state, color in colors.items()]
     yield tag("h2", "States against the truth")
     yield legend([("truth: visible", _PRESENT), ("truth: absent", _ABSENT), *states, ("failed frame", _FAILED)])
     for clip in clips:
@@ -116,9 +116,9 @@ def _timelines(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Ele
             rows += [tag("span", "truth"), strip((_PRESENT if box else _ABSENT for box in clip.truth), "states")]
         for result in results:
             run = result.runs[clip.name]
-            failed = [None, *(None if mark.verdict is Verdict.SUCCESS else _FAILED for mark in run.marks)]
-            bars = tag("div", strip((inks[state] for state in run.states), "states"), strip(failed, "failed"))
-            rows += [tag("span", result.entrant.name), bars]
+            failed = [None, *(None if score.outcome is Outcome.SUCCESS else _FAILED for score in run.frame_scores)]
+            bars = tag("div", strip((colors[state] for state in run.states), "states"), strip(failed, "failed"))
+            rows += [tag("span", result.config.name), bars]
         yield tag("section", *rows, class_="timeline")
 
 
@@ -126,14 +126,14 @@ def _failures(results: Sequence[Result]) -> Iterator[Element]:
     for result in results:
         found = [(name, run.failure) for name, run in result.runs.items() if run.failure]
         figures = []
-        for name, (first, length, pictured, verdict, jpeg) in sorted(found, key=lambda one: -one[1].length):
-            text = f" fails from frame {first} to {first + length - 1}. Frame {pictured} is {verdict.value}."
+        for name, (first, length, pictured, outcome, jpeg) in sorted(found, key=lambda one: -one[1].length):
+            text = f" fails from frame {first} to {first + length - 1}. Frame {pictured} is {outcome.value}."
             picture = tag("img", src=f"data:image/jpeg;base64,{b64encode(jpeg).decode()}", alt="colour and depth")
             figures.append(tag("figure", picture, tag("figcaption", tag("b", name), text)))
         if figures:
-            yield tag("h2", f"The longest failures of {result.entrant.name}")
-            yield legend([("truth", css_color(TRUTH_INK)), (result.entrant.name, css_color(TRACKER_INK))])
-            yield tag("div", *figures[:MOST_FAILURES], class_="pictures")
+            yield tag("h2", f"The longest failures of {result.config.name}")
+            yield legend([("truth", css_color(TRUTH_COLOR)), (result.config.name, css_color(TRACKER_COLOR))])
+            yield tag("div", *figures[:MAX_FAILURES], class_="pictures")
 
 
 def _table(head: Iterable[Element], rows: Iterable[Sequence[str]]) -> Element:

@@ -16,7 +16,7 @@ from rgbd_tracker_ros.camera.decoding import decode_color, decode_depth
 from rgbd_tracker_ros.camera.pairing import Pairer
 from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
 from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
-from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Hints, Recording, started_ahead
+from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Recording, SourceOptions, prefetched
 
 PATIENCE = 10  # bad messages before the first frame, after which the fault is taken for the whole bag's
 _Calibrations = dict[str | None, Calibration | None]  # by topic
@@ -24,8 +24,8 @@ _log = logging.getLogger("rgbd_tracker")
 
 
 class Bag(Recording):
-    def __init__(self, path: Path, hints: Hints) -> None:
-        self.name, self._path, self._hints = path.resolve().stem, path, hints
+    def __init__(self, path: Path, options: SourceOptions) -> None:
+        self.name, self._path, self._options = path.resolve().stem, path, options
         self._paths, counts = bag_files(path)
         self._file: BagFile | None = None
         file, self._infos = self._find_topics()
@@ -38,7 +38,7 @@ class Bag(Recording):
         """A message that cannot be used is skipped, as the node skips it."""
         pairer: Pairer[Any] = Pairer()
         given, skipped, fault = 0, 0, ""
-        for decode in started_ahead(self._decodings(pairer), threads if self._compressed else 0):
+        for decode in prefetched(self._decodings(pairer), threads if self._compressed else 0):
             try:
                 yield decode()
                 given += 1
@@ -72,7 +72,7 @@ class Bag(Recording):
                     calibrations = calibrations | {topic: Calibration.of(message)}
 
     def _capture(self, color: Any, depth: Any, calibrations: _Calibrations) -> Capture:
-        stamp, told = nanoseconds(color.header.stamp), self._hints.intrinsics
+        stamp, told = nanoseconds(color.header.stamp), self._options.intrinsics
         frame = make_frame(
             decode_color(color, image_to_cvimage),
             decode_depth(depth, image_to_cvimage),
@@ -80,7 +80,7 @@ class Bag(Recording):
             Calibration(told, 0, 0) if told else calibrations.get(self.topics.camera_info),
             frame_ids=(color.header.frame_id, depth.header.frame_id),
             depth_calibration=None if told else calibrations.get(self.topics.depth_camera_info),
-            assume_registered=self._hints.assume_registered,
+            assume_registered=self._options.assume_registered,
         )
         return Capture(frame, stamp, color.header.frame_id)
 
@@ -102,7 +102,7 @@ class Bag(Recording):
             file = self._open(path)
             infos = _first_messages(file, (INFO_TYPE,))
             try:
-                self.topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._hints)
+                self.topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._options)
             except ValueError as error:
                 if not isinstance(error, NoImages) or path == self._paths[-1]:
                     raise ValueError(f"{self._path}: {error}") from None

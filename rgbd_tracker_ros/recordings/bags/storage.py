@@ -20,9 +20,9 @@ from rosbags.typesys.store import Typestore
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from rgbd_tracker_ros.recordings.bags import BAG_FILE
 from rgbd_tracker_ros.recordings.bags.salvage import Message, expand, salvage_mcap, salvage_ros1, salvage_sqlite, zstd
 from rgbd_tracker_ros.recordings.recording import listing
-from rgbd_tracker_ros.recordings.sources import BAG_FILE
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _FORMATS = {

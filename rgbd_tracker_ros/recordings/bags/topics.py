@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from rgbd_tracker_ros.camera.alignment import Calibration
 from rgbd_tracker_ros.camera.decoding import DEPTH_ENCODINGS, encoding_of
-from rgbd_tracker_ros.recordings.recording import Hints
+from rgbd_tracker_ros.recordings.recording import SourceOptions
 
 Candidate = TypeVar("Candidate")
 
@@ -32,16 +32,16 @@ class NoImages(ValueError):
     pass
 
 
-def choose_topics(images: dict[str, Any], infos: dict[str, Any], hints: Hints) -> Topics:
+def choose_topics(images: dict[str, Any], infos: dict[str, Any], options: SourceOptions) -> Topics:
     depths = [topic for topic, message in images.items() if _is_depth(topic, message)]
     colors = [topic for topic in images if topic not in depths]
-    colors = _named(hints.color_topic, images) or _prefer(
+    colors = _named(options.color_topic, images) or _prefer(
         colors,
         lambda topic: not _BY_PRODUCT.search(topic),
         lambda topic: "depth" not in topic.lower(),
         lambda topic: not encoding_of(images[topic]).startswith(("mono", "8UC1")),
     )
-    depths = _named(hints.depth_topic, images) or [topic for topic in depths if not _BY_PRODUCT.search(topic)]
+    depths = _named(options.depth_topic, images) or [topic for topic in depths if not _BY_PRODUCT.search(topic)]
     for role, found in (("colour", colors), ("depth", depths)):
         if not found:
             raise NoImages(f"it has no {role} topic; its image topics are: {', '.join(images) or 'none'}")
@@ -52,7 +52,7 @@ def choose_topics(images: dict[str, Any], infos: dict[str, Any], hints: Hints) -
     )
     color = _only({color for color, _ in pairs}, "colour", "--color-topic")
     depth = _only({depth for _, depth in pairs}, "depth", "--depth-topic")
-    info = _named(hints.camera_info_topic, infos) or _infos_of(color, images[color], infos)
+    info = _named(options.camera_info_topic, infos) or _infos_of(color, images[color], infos)
     if len({Calibration.of(infos[topic]) for topic in info}) > 1:
         _only(set(info), "camera_info", "--camera-info-topic")
     depth_info = [topic for topic in _infos_of(depth, images[depth], infos) if _kin(topic, depth) > _kin(topic, color)]

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from rgbd_tracker_ros.trackers import checked_parameters
 
 
-class Entrant(NamedTuple):
+class TrackerConfig(NamedTuple):
+    """A tracker and the parameters that it runs with: one row of the results."""
+
     tracker: str
     parameters: Mapping[str, float]
-    swept: str | None = None  # the parameter in which it differs from the tracker's own entry
+    swept: str | None = None  # the parameter in which it differs from the tracker's unswept config
 
     @property
     def name(self) -> str:
@@ -21,9 +23,9 @@ class Entrant(NamedTuple):
         return f"{self.tracker} {self.swept}={self.parameters[self.swept]:.12g}"
 
 
-def line_up(
+def tracker_configs(
     trackers: Iterable[str], parameters: Mapping[str, float], sweeps: Mapping[str, Sequence[float]]
-) -> list[Entrant]:
+) -> list[TrackerConfig]:
     """Each tracker, then each value of each sweep, one parameter at a time. A tracker takes those that it has."""
     known = {tracker: [setting.name for setting in fields(checked_parameters(tracker))] for tracker in trackers}
     for name in (*parameters, *sweeps):
@@ -31,15 +33,16 @@ def line_up(
             choices = "; ".join(f"{tracker} has {', '.join(names)}" for tracker, names in known.items())
             raise ValueError(f"no chosen tracker has a parameter {name!r}: {choices}")
     plain = [
-        Entrant(tracker, {key: parameters[key] for key in known[tracker] if key in parameters}) for tracker in known
+        TrackerConfig(tracker, {key: parameters[key] for key in known[tracker] if key in parameters})
+        for tracker in known
     ]
     swept = [
-        Entrant(tracker, {**given, name: value}, name)
+        TrackerConfig(tracker, {**given, name: value}, name)
         for tracker, given, _ in plain
         for name, values in sweeps.items()
         if name in known[tracker]
         for value in sorted(set(values))
     ]
-    for entrant in plain + swept:
-        checked_parameters(entrant.tracker, **entrant.parameters)
+    for config in plain + swept:
+        checked_parameters(config.tracker, **config.parameters)
     return plain + swept
