@@ -1,1 +1,1 @@
-"""From a driver's bytes to a Frame: decoding, calibration and pairing."""
+"""From a driver's bytes to a Frame: decoding, calibration, registration and pairing."""

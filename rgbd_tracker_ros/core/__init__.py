@@ -1,20 +1,27 @@
-"""The vocabulary that every other folder speaks."""
+"""The types that every other folder shares."""
 
 from rgbd_tracker_ros.core.box import Box
-from rgbd_tracker_ros.core.estimate import Estimate, Motion, Silhouette, State, Vector
-from rgbd_tracker_ros.core.frame import MAX_SIDE, Frame, Intrinsics
+from rgbd_tracker_ros.core.estimate import Estimate, Motion, Prediction, Silhouette, State
+from rgbd_tracker_ros.core.frame import MAX_SIDE, Frame
+from rgbd_tracker_ros.core.lens import Distortion, Intrinsics
 from rgbd_tracker_ros.core.parameters import Parameters, parameter
+from rgbd_tracker_ros.core.pose import IDENTITY, OPTICAL_IN_BODY, Pose, Vector
 from rgbd_tracker_ros.core.tracker import Tracker
 from rgbd_tracker_ros.core.window import Window
 
 __all__ = [
+    "IDENTITY",
     "MAX_SIDE",
+    "OPTICAL_IN_BODY",
     "Box",
+    "Distortion",
     "Estimate",
     "Frame",
     "Intrinsics",
     "Motion",
     "Parameters",
+    "Pose",
+    "Prediction",
     "Silhouette",
     "State",
     "Tracker",

@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core.box import Box
+from rgbd_tracker_ros.core.pose import Vector
 from rgbd_tracker_ros.core.window import Window
 
-Vector = tuple[float, float, float]
+Matrix = tuple[Vector, Vector, Vector]
 
 
 class State(str, Enum):
+    """Whether a target is seen, and if not, why."""
+
     VISIBLE = "visible"
     PARTLY_OCCLUDED = "partly_occluded"
     OCCLUDED = "occluded"
@@ -47,18 +50,34 @@ class Silhouette(NamedTuple):
 
 
 class Motion(NamedTuple):
-    """The target's visible surface in the camera's optical frame, in metres and seconds."""
+    """The centroid of the target's visible surface, in metres and seconds.
+
+    Vectors are in the fixed frame if the Frame has a pose, and otherwise in the camera's. `size` is always along the
+    camera's optical axes: width, height and depth.
+    """
 
     position: Vector
     position_variance: Vector
     velocity: Vector | None  # unknown until it has been seen twice
     velocity_variance: Vector | None
     size: Vector
+    position_covariance: Matrix | None = None  # in full; `position_variance` is its diagonal
+
+
+class Prediction(NamedTuple):
+    """Where an unseen target should be, in metres, in the same frame as `Motion`."""
+
+    position: Vector
+    variance: Vector
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`box` covers the visible part, inside the image. It is None unless the target is at least partly visible."""
+    """A tracker's result for one frame.
+
+    `box` covers the visible part, in pixels, and is None unless the target is at least partly visible. `confidence`
+    and `occluded_fraction` run from 0 to 1. `predicted` is given while the target is unseen and not yet lost.
+    """
 
     state: State
     box: Box | None = None
@@ -66,6 +85,7 @@ class Estimate:
     occluded_fraction: float = 0.0
     silhouette: Silhouette | None = field(default=None, repr=False)
     motion: Motion | None = None
+    predicted: Prediction | None = None
 
     @cached_property
     def mask(self) -> NDArray[np.bool_] | None:

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, seconds
+from rgbd_tracker_ros.camera.calibration import Calibration
+from rgbd_tracker_ros.camera.frames import Rig, make_frame
 from rgbd_tracker_ros.camera.pairing import Pairer
 from rgbd_tracker_ros.camera.pictures import as_color, as_depth, decode_picture
+from rgbd_tracker_ros.camera.stamps import seconds
 from rgbd_tracker_ros.core import Box, Intrinsics
 from rgbd_tracker_ros.recordings.recording import DEFAULT_RATE, Capture, Recording, SourceOptions, listing, prefetched
 from rgbd_tracker_ros.recordings.text import Row, Table, looks_numeric, read_lines
@@ -80,7 +82,7 @@ class Folder(Recording):
             depth = as_depth(decode_picture(np.fromfile(culprit, np.uint8)))
             if self._layout.to_depth and depth.dtype == np.uint16:
                 depth = self._layout.to_depth(depth)
-            return Capture(make_frame(color, depth, seconds(pair.stamp), self._calibration), pair.stamp)
+            return Capture(make_frame(color, depth, seconds(pair.stamp), Rig(self._calibration)).frame, pair.stamp)
         except ValueError as error:
             raise ValueError(f"{culprit}: {error}") from None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from rgbd_tracker_ros.camera.alignment import seconds
+from rgbd_tracker_ros.camera.stamps import seconds
 from rgbd_tracker_ros.core import Box, Frame
 from rgbd_tracker_ros.recordings.recording import Capture, Recording
 from rgbd_tracker_ros.simulation import SITUATIONS, Scene

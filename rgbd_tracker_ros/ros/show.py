@@ -19,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds, seconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.drawing.video import VideoWriter
 from rgbd_tracker_ros.recordings import open_recording
 

@@ -33,4 +33,4 @@ def screened(frame: Frame, boxes: Iterable[Box]) -> Frame:
     for box in boxes:
         color[box.slices()] = 128
         depth[box.slices()] = SCREEN_DISTANCE * (1000 if depth.dtype == np.uint16 else 1)
-    return Frame(color, depth, frame.stamp, frame.intrinsics)
+    return frame.with_images(color, depth)

@@ -3,21 +3,26 @@
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
-from rgbd_tracker_ros.vision.locator import Locator
+from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.sampling import sample_depth
 
 _HARDLY_HIDDEN = 0.1  # boxes take in a little of the floor or hand in front of a target that is in full view
 
 
 def seen(
-    frame: Frame, box: Box, silhouette: Silhouette, confidence: float, occluded_fraction: float, locator: Locator | None
+    frame: Frame,
+    box: Box,
+    silhouette: Silhouette,
+    confidence: float,
+    occluded_fraction: float,
+    estimator: PositionEstimator | None,
 ) -> Estimate:
-    """Pass no locator when the target has no depth: any reading inside its silhouette belongs to something else."""
+    """Pass no estimator when the target has no depth: any reading inside its silhouette belongs to something else."""
     inside = box.clipped(frame.shape)
     if inside is None:
         return Estimate(State.OUT_OF_VIEW)
     state = State.PARTLY_OCCLUDED if occluded_fraction > _HARDLY_HIDDEN else State.VISIBLE
-    motion = None if locator is None else locator.locate(frame, inside, silhouette)
+    motion = None if estimator is None else estimator.locate(frame, inside, silhouette)
     return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
 
 

@@ -1,6 +1,7 @@
 """Reading a window out of a frame: the only place where trackers touch its pixels."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from rgbd_tracker_ros.core import MAX_SIDE, Frame, Window
 from rgbd_tracker_ros.vision.kernel import Affine, ColorImage, DepthImage, Grid, Stack, f32, kernel
@@ -8,6 +9,12 @@ from rgbd_tracker_ros.vision.kernel import Affine, ColorImage, DepthImage, Grid,
 NO_READING = 0.0
 OUTSIDE = -1.0  # the depth of a cell beyond the image's edge
 NEAREST, FARTHEST = 0.01, 100.0  # metres; anything else is no reading
+
+
+@register_jitable
+def is_reading(metres: float) -> bool:
+    """For kernels and arrays alike. 65535 mm is how some drivers say that they have none."""
+    return (metres >= f32(NEAREST)) & (metres <= f32(FARTHEST)) & (abs(metres - f32(65.535)) > f32(0.0005))
 
 
 def sample_color(frame: Frame, window: Window) -> Stack:
@@ -18,8 +25,7 @@ def sample_color(frame: Frame, window: Window) -> Stack:
 
 def sample_depth(frame: Frame, window: Window) -> Grid:
     """Metres, NO_READING or OUTSIDE. Never interpolated, which would invent surfaces between near and far ones."""
-    unit = 0.001 if frame.depth.dtype == np.uint16 else 1.0
-    return _pick(frame.depth, unit, window.affine, window.rows, window.columns)
+    return _pick(frame.depth, frame.depth_unit, window.affine, window.rows, window.columns)
 
 
 @kernel
@@ -79,6 +85,6 @@ def _pick(image: DepthImage, unit: float, affine: Affine, rows: int, columns: in
             depth[row, column] = image[places[1, column], places[0, column]] * unit
         for column in range(columns):
             metres = depth[row, column]
-            reading = metres if (metres >= f32(NEAREST)) & (metres <= f32(FARTHEST)) else f32(NO_READING)
+            reading = metres if is_reading(metres) else f32(NO_READING)
             depth[row, column] = reading if places[2, column] else f32(OUTSIDE)
     return depth

@@ -1,15 +1,10 @@
-"""Pairing colour with depth, and lining the two up."""
+"""Pairing colour with depth."""
 
-import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sample_recordings import PERIOD, camera_info
+from sample_recordings import PERIOD
 
-from rgbd_tracker_ros.camera.alignment import Calibration, UnregisteredDepth, make_frame
 from rgbd_tracker_ros.camera.pairing import QUEUE_LENGTH, Pairer
-
-COLOR, DEPTH = np.zeros((120, 160, 3), np.uint8), np.ones((120, 160), np.uint16)
 
 
 def paired(colors, depths, offset=0, lag=0, pairer=None):
@@ -48,28 +43,3 @@ def test_images_that_never_pair_are_let_go():
     pairer = Pairer()
     assert paired(range(100), range(100), 10**12, pairer=pairer) == []
     assert (pairer.unpaired, pairer.period, pairer.gap) == (2 * (100 - QUEUE_LENGTH), PERIOD, -(10**12))
-
-
-@pytest.mark.parametrize(
-    ("info", "intrinsics"),
-    [
-        (camera_info((100, 101, 79.5, 59.5)), (100, 101, 79.5, 59.5)),
-        (camera_info((200, 202, 159.5, 119.5), (320, 240)), (100, 101, 79.5, 59.5)),
-        (camera_info((100, 101, 99.5, 69.5), (640, 400), roi=(20, 10, 120, 160)), (100, 101, 79.5, 59.5)),
-        (camera_info((200, 200, 160, 90), (320, 180)), None),
-        (camera_info((0, 0, 0, 0)), None),
-        (camera_info((np.nan, 1, 1, 1)), None),
-    ],
-)
-def test_intrinsics_fit_the_image_or_are_not_used(info, intrinsics):
-    assert make_frame(COLOR, DEPTH, 0.0, Calibration.of(info)).intrinsics == intrinsics
-
-
-def test_depth_of_another_shape_is_refused_even_when_assumed_registered():
-    with pytest.raises(UnregisteredDepth, match="160x120 but depth is 160x90"):
-        make_frame(COLOR, DEPTH[:90], assume_registered=True)
-
-
-@pytest.mark.parametrize("frame_ids", [("/rgb", "rgb"), ("", "depth"), ("rgb", "")])
-def test_frame_ids_that_do_not_disagree_pass(frame_ids):
-    assert make_frame(COLOR, DEPTH, frame_ids=frame_ids).depth is DEPTH

@@ -64,7 +64,6 @@ def test_a_frame_without_intrinsics_assumes_a_typical_camera_but_does_not_claim_
         ({"color": COLOR.astype(np.float32)}, "uint8"),
         ({"color": COLOR[:, :, :2]}, "BGR or grey"),
         ({"depth": DEPTH.astype(np.uint8)}, "uint16 millimetres"),
-        ({"depth": DEPTH.astype(DEPTH.dtype.newbyteorder())}, "byte order"),
         ({"depth": DEPTH[:24, :32]}, "color is 64x48 but depth is 32x24"),
         ({"color": COLOR[:0], "depth": DEPTH[:0]}, "size is 64x0"),
         ({"color": np.zeros((1, MAX_SIDE + 1), np.uint8), "depth": np.zeros((1, MAX_SIDE + 1))}, str(MAX_SIDE)),
@@ -72,7 +71,7 @@ def test_a_frame_without_intrinsics_assumes_a_typical_camera_but_does_not_claim_
         ({"stamp": "1.0"}, "stamp"),
         ({"intrinsics": (0, 0, 0, 0)}, "focal lengths"),
         ({"intrinsics": (500, 500, float("nan"), 0)}, "finite"),
-        ({"intrinsics": np.eye(3)}, "four numbers"),
+        ({"intrinsics": np.eye(4)}, "four numbers"),
     ],
 )
 def test_a_bad_frame_is_refused_with_its_cause(change, cause):

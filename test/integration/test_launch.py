@@ -19,7 +19,7 @@ from sample_recordings import camera as camera_messages
 from sample_recordings import write_bag
 from vision_msgs.msg import Detection2DArray
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.cli.main import main as rgbd_tracker
 from rgbd_tracker_ros.recordings import open_recording
 

@@ -187,16 +187,16 @@ def test_registered_depth_and_colour_are_found_among_a_realsenses_topics(tmp_pat
     bag = write_bag(tmp_path / "a", messages)
     assert_same_pixels(open_recording(bag), [0])
     assert next(iter(open_recording(bag))).intrinsics == frame.intrinsics
-    with pytest.raises(ValueError, match=r"not registered.*register node"):
+    with pytest.raises(ValueError, match=r"not registered.*TF has no frame"):
         list(open_recording(bag, depth_topic="/camera/depth/image_rect_raw"))
     (forced,) = open_recording(bag, depth_topic="/camera/depth/image_rect_raw", assume_registered=True)
     np.testing.assert_array_equal(forced.depth, other.depth)
 
 
-def test_another_lens_betrays_unregistered_depth_under_one_frame_id(tmp_path):
+def test_depth_through_another_lens_is_registered(tmp_path):
     bag = write_bag(tmp_path / "a", [("/camera/depth/camera_info", camera_info((90, 90, 80, 60))), *camera([0])])
-    with pytest.raises(ValueError, match="focal length"):
-        list(open_recording(bag))
+    (frame,) = open_recording(bag)
+    assert frame.depth.any() and not np.array_equal(frame.depth, shots()[0].frame.depth)
 
 
 def test_two_cameras_are_listed_and_one_topic_settles_it(tmp_path):

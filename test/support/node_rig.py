@@ -17,7 +17,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from toys import walk, walker
 from vision_msgs.msg import Detection2D
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.messages.builder import OUTPUTS
 from rgbd_tracker_ros.ros.wiring import message_class, ros_messages

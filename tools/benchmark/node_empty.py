@@ -12,8 +12,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds
 from rgbd_tracker_ros.camera.pairing import Pairer
+from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.ros.process import run
 
 

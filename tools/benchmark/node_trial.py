@@ -20,7 +20,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from vision_msgs.msg import Detection2D, Detection2DArray
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
 from rgbd_tracker_ros.ros.wiring import message_class, ros_messages

@@ -11,9 +11,10 @@ from typing import Any
 
 from rosbags.image import image_to_cvimage
 
-from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, nanoseconds, seconds
-from rgbd_tracker_ros.camera.decoding import decode_color, decode_depth
+from rgbd_tracker_ros.camera.calibration import Calibration
+from rgbd_tracker_ros.camera.frames import Rig, frame_from_messages
 from rgbd_tracker_ros.camera.pairing import Pairer
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
 from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
 from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Recording, SourceOptions, prefetched
@@ -73,16 +74,12 @@ class Bag(Recording):
 
     def _capture(self, color: Any, depth: Any, calibrations: _Calibrations) -> Capture:
         stamp, told = nanoseconds(color.header.stamp), self._options.intrinsics
-        frame = make_frame(
-            decode_color(color, image_to_cvimage),
-            decode_depth(depth, image_to_cvimage),
-            seconds(stamp),
+        rig = Rig(
             Calibration(told, 0, 0) if told else calibrations.get(self.topics.camera_info),
-            frame_ids=(color.header.frame_id, depth.header.frame_id),
-            depth_calibration=None if told else calibrations.get(self.topics.depth_camera_info),
+            None if told else calibrations.get(self.topics.depth_camera_info),
             assume_registered=self._options.assume_registered,
         )
-        return Capture(frame, stamp, color.header.frame_id)
+        return Capture(frame_from_messages(color, depth, rig, image_to_cvimage).frame, stamp, color.header.frame_id)
 
     def _why_unpaired(self, pairer: Pairer[Any]) -> str:
         return (

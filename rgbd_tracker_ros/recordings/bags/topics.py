@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from posixpath import commonpath
 from typing import Any, NamedTuple, TypeVar
 
-from rgbd_tracker_ros.camera.alignment import Calibration
+from rgbd_tracker_ros.camera.calibration import Calibration
 from rgbd_tracker_ros.camera.decoding import DEPTH_ENCODINGS, encoding_of
 from rgbd_tracker_ros.recordings.recording import SourceOptions
 

@@ -14,7 +14,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from vision_msgs.msg import Detection2DArray
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds, seconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import Parameters, parameter
 from rgbd_tracker_ros.recordings import Capture, open_recording
 from rgbd_tracker_ros.ros.wiring import advertise, ros_messages

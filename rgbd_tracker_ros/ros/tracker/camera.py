@@ -12,9 +12,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from rgbd_tracker_ros.camera.alignment import Calibration, make_frame, nanoseconds, seconds
-from rgbd_tracker_ros.camera.decoding import decode_color, decode_depth
+from rgbd_tracker_ros.camera.calibration import Calibration
+from rgbd_tracker_ros.camera.frames import Rig, frame_from_messages
 from rgbd_tracker_ros.camera.pairing import Pairer
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import Frame
 from rgbd_tracker_ros.ros.tracker.feed import QUEUE_DEPTH, Feed
 from rgbd_tracker_ros.ros.tracker.settings import Settings
@@ -93,14 +94,8 @@ class Camera:
     def _process(self, color: Any, depth: Any, arrival: float) -> None:
         began, header, stamp = time.monotonic(), color.header, nanoseconds(color.header.stamp)
         try:
-            frame = make_frame(
-                decode_color(color, self._read_raw),
-                decode_depth(depth, self._read_raw),
-                seconds(stamp),
-                self._calibration,
-                frame_ids=(header.frame_id, depth.header.frame_id),
-                assume_registered=self.settings.assume_registered,
-            )
+            rig = Rig(self._calibration, assume_registered=self.settings.assume_registered)
+            frame = frame_from_messages(color, depth, rig, self._read_raw).frame
         except ValueError as error:
             self.tally.total["refused"] += 1
             self.refusal = began, str(error)

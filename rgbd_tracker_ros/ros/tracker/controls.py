@@ -12,7 +12,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D
 
-from rgbd_tracker_ros.camera.alignment import nanoseconds, seconds
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.ros.wiring import NO_EVENTS
 from rgbd_tracker_ros.targets import MAX_TARGETS, PRIMARY, Point, Targets

@@ -7,8 +7,8 @@ from rgbd_tracker_ros.trackers.constrained.filter import ConstrainedFilter, Dete
 from rgbd_tracker_ros.trackers.constrained.parameters import ConstrainedParameters
 from rgbd_tracker_ros.trackers.constrained.search import Search
 from rgbd_tracker_ros.trackers.constrained.view import Layer, View, view_of
-from rgbd_tracker_ros.vision.locator import Locator
 from rgbd_tracker_ros.vision.placement import Placement
+from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.reporting import seen, unseen
 from rgbd_tracker_ros.vision.timeline import Timeline
 
@@ -24,7 +24,7 @@ class Constrained:
 
     def start(self, frame: Frame, box: Iterable[float]) -> Estimate:
         box = Box.checked(box, frame.shape)
-        self._timeline, self._locator = Timeline(frame), Locator()
+        self._timeline, self._estimator = Timeline(frame), PositionEstimator()
         self._layer, self._searching = Layer(), False
         view = self._view(frame, box, self._layer)
         self._move(Placement.of(box), view)
@@ -95,4 +95,6 @@ class Constrained:
 
     def _report(self, frame: Frame, box: Box, view: View, confidence: float) -> Estimate:
         silhouette = Silhouette(view.mask, view.window, frame.shape)
-        return seen(frame, box, silhouette, confidence, view.occluded, None if view.surface is None else self._locator)
+        return seen(
+            frame, box, silhouette, confidence, view.occluded, None if view.surface is None else self._estimator
+        )

@@ -9,8 +9,8 @@ from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette
 from rgbd_tracker_ros.trackers.depth_context.context import ContextModel
 from rgbd_tracker_ros.trackers.depth_context.parameters import DepthContextParameters
 from rgbd_tracker_ros.trackers.depth_context.region import Region, Seed, central_seed
-from rgbd_tracker_ros.vision.locator import Locator
 from rgbd_tracker_ros.vision.placement import Placement
+from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.reporting import nearer_share, seen, unseen
 from rgbd_tracker_ros.vision.sampling import NO_READING, OUTSIDE
 from rgbd_tracker_ros.vision.timeline import Timeline
@@ -25,7 +25,7 @@ class DepthContext:
 
     def start(self, frame: Frame, box: Iterable[float]) -> Estimate:
         box = Box.checked(box, frame.shape)
-        self._timeline, self._locator = Timeline(frame), Locator()
+        self._timeline, self._estimator = Timeline(frame), PositionEstimator()
         self._depths.clear()
         self._target, self._region = Placement.of(box), Region.filling(box)
         seed = central_seed(frame, box)
@@ -83,5 +83,5 @@ class DepthContext:
 
     def _report(self, frame: Frame, box: Box, seed: Seed, confidence: float) -> Estimate:
         silhouette = Silhouette(self._region.cells, self._region.window, frame.shape)
-        locator = None if seed.depth == NO_READING else self._locator
-        return seen(frame, box, silhouette, confidence, nearer_share(frame, self._target.box(), self._front), locator)
+        estimator = None if seed.depth == NO_READING else self._estimator
+        return seen(frame, box, silhouette, confidence, nearer_share(frame, self._target.box(), self._front), estimator)

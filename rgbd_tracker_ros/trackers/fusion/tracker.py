@@ -17,7 +17,7 @@ from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
 from rgbd_tracker_ros.trackers.fusion.search import PROPOSALS, SURE, Search
 from rgbd_tracker_ros.trackers.fusion.survey import Survey
 from rgbd_tracker_ros.trackers.fusion.template import Template
-from rgbd_tracker_ros.vision.locator import Locator
+from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.reporting import nearer_share, seen
 from rgbd_tracker_ros.vision.sampling import sample_depth
 from rgbd_tracker_ros.vision.timeline import Timeline
@@ -37,7 +37,7 @@ class Fusion:
     def start(self, frame: Frame, box: Iterable[float]) -> Estimate:
         box, camera = Box.checked(box, frame.shape), frame.camera
         guess = Body.filling(box, GUESSED_DEPTH, camera)
-        self._timeline, self._locator, self._judge = Timeline(frame), Locator(), Judge()
+        self._timeline, self._estimator, self._judge = Timeline(frame), PositionEstimator(), Judge()
         self._survey = Survey(frame, has_depth(sample_depth(frame, guess.window(camera))))
         self._model = Model(self._survey, guess, camera, self._template)
         body, silhouette = self._model.first
@@ -48,7 +48,7 @@ class Fusion:
         self._untaught = self._unscouted = 0.0  # seconds
         self._survey.bystanders.mark(silhouette, box, body, self._model.habits.holes > 0.5, 1.0)
         self._search.for_rivals(box, 3, 0.0)
-        return seen(frame, box, silhouette, 1.0, 0.0, self._locator if self._survey.use_depth else None)
+        return seen(frame, box, silhouette, 1.0, 0.0, self._estimator if self._survey.use_depth else None)
 
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
@@ -60,8 +60,8 @@ class Fusion:
         self._follow(candidate, silhouette, log_odds, period)
         self._learn(candidate, log_odds, period)
         account = candidate.evidence.account
-        locator = self._locator if self._survey.use_depth and account.has_depth else None
-        return seen(frame, candidate.box, silhouette, probability(log_odds), account.hidden, locator)
+        estimator = self._estimator if self._survey.use_depth and account.has_depth else None
+        return seen(frame, candidate.box, silhouette, probability(log_odds), account.hidden, estimator)
 
     def _predict(self, frame: Frame) -> float:
         """Bring the survey and the course up to this frame, and give the time since the last."""

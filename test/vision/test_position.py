@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rgbd_tracker_ros.core import Box, Frame, Silhouette, Window
 from rgbd_tracker_ros.simulation import Scene
-from rgbd_tracker_ros.vision.locator import Locator
+from rgbd_tracker_ros.vision.position import PositionEstimator
 
 CAMERA = (200.0, 200.0, 159.5, 119.5)
 COLOR = np.zeros((240, 320), np.uint8)
@@ -29,8 +29,8 @@ def board(box, stamp=None):
 
 
 def follow(boxes, stamps):
-    locator = Locator()
-    return [locator.locate(board(box, stamp), box, None) for box, stamp in zip(boxes, stamps, strict=True)]
+    estimator = PositionEstimator()
+    return [estimator.locate(board(box, stamp), box, None) for box, stamp in zip(boxes, stamps, strict=True)]
 
 
 def test_a_board_is_measured_in_metres():
@@ -44,38 +44,38 @@ def test_the_mask_decides_and_not_the_centre_of_the_box():
     ring[1:4, 1:4] = 0
     frame, box = board(Box(110, 70, 100, 100)), Box(110, 70, 100, 100)
     frame.depth[90:150, 130:190] = 1500
-    motion = Locator().locate(frame, box, Silhouette(ring, Window.over(box, 5, 5), frame.shape))
+    motion = PositionEstimator().locate(frame, box, Silhouette(ring, Window.over(box, 5, 5), frame.shape))
     assert motion.position == pytest.approx((0, 0, 2), abs=0.015)
 
 
 def test_a_turned_window_is_read_where_it_lies():
     box = Box(110, 70, 100, 100)
     lower_half = Silhouette(np.array([[0, 1]], np.float32), Window(160, 120, 50, 100, 2, 1, math.pi / 2), (240, 320))
-    assert Locator().locate(board(box), box, lower_half).position == pytest.approx((0, 0.25, 2), abs=0.01)
+    assert PositionEstimator().locate(board(box), box, lower_half).position == pytest.approx((0, 0.25, 2), abs=0.01)
 
 
 def test_stray_background_and_holes_do_not_move_it():
     frame = board(Box(140, 80, 40, 80))
     frame.depth[80:100, 140:180] = 0
-    motion = Locator().locate(frame, Box(140, 80, 55, 80), None)
+    motion = PositionEstimator().locate(frame, Box(140, 80, 55, 80), None)
     assert motion.position == pytest.approx((0, 0, 2), abs=0.01)
     assert motion.size == pytest.approx((0.4, 0.8, 0), abs=0.02)
 
 
 def test_nothing_is_invented_without_intrinsics_or_depth():
-    box, locator = Box(140, 80, 40, 80), Locator()
+    box, estimator = Box(140, 80, 40, 80), PositionEstimator()
     frame = board(box)
-    assert locator.locate(Frame(COLOR, frame.depth), box, None) is None
-    assert locator.locate(frame, box, None) is not None
+    assert estimator.locate(Frame(COLOR, frame.depth), box, None) is None
+    assert estimator.locate(frame, box, None) is not None
     frame.depth[box.slices()] = 0
-    assert locator.locate(frame, Box(135, 75, 50, 90), None) is None  # the wall shows around it
+    assert estimator.locate(frame, Box(135, 75, 50, 90), None) is None  # the wall shows around it
 
 
 def test_float_metres_agree_with_millimetres():
     shot = Scene()[20]
     metres = np.where(shot.frame.depth, shot.frame.depth / 1000, np.nan).astype(np.float32)
     whole, real = (
-        Locator().locate(Frame(shot.frame.color, depth, 0, shot.frame.intrinsics), shot.box, None)
+        PositionEstimator().locate(Frame(shot.frame.color, depth, 0, shot.frame.intrinsics), shot.box, None)
         for depth in (shot.frame.depth, metres)
     )
     assert real.position + real.size == pytest.approx(whole.position + whole.size, abs=1e-5)
@@ -108,13 +108,13 @@ def test_a_still_target_stays_still_while_it_is_covered():
 
 @pytest.mark.parametrize(("situation", "rate"), [("occlusion", 30), ("partial_occlusion", 5), ("camera_motion", 30)])
 def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
-    locator, random, misses, scores = Locator(), np.random.default_rng(0), [], []
+    estimator, random, misses, scores = PositionEstimator(), np.random.default_rng(0), [], []
     for shot in Scene(situation, seed=2, size=(320, 240), rate=rate, dropped=0.1):
         if shot.occluded_fraction > 0.9:
             continue
         x, y, w, h = shot.box
         box = Box(x + w * random.normal(0, 0.015), y + h * random.normal(0, 0.015), w, h)
-        motion = locator.locate(shot.frame, box, silhouette_of(shot, box))
+        motion = estimator.locate(shot.frame, box, silhouette_of(shot, box))
         misses.append(math.dist(motion.position, shot.position))
         if motion.velocity:
             errors = np.subtract(motion.position + motion.velocity, shot.position + shot.velocity)
@@ -127,12 +127,12 @@ def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.integers(0, 2**32), st.lists(st.none() | st.floats(-10, 10), min_size=1, max_size=5))
 def test_any_depth_and_stamps_give_finite_metres_or_none(seed, stamps):
-    random, locator = np.random.default_rng(seed), Locator()
+    random, estimator = np.random.default_rng(seed), PositionEstimator()
     for stamp in stamps:
         depth = random.choice([0, np.nan, np.inf, -1, 1e30, *random.uniform(2, 2.1, 9)], random.integers(1, 30, 2))
         box = Box.checked((-1, -1, *random.uniform(1.1, 40, 2)), depth.shape)
-        motion = locator.locate(Frame(np.zeros(depth.shape, np.uint8), depth, stamp, CAMERA), box, None)
+        motion = estimator.locate(Frame(np.zeros(depth.shape, np.uint8), depth, stamp, CAMERA), box, None)
         if motion is not None:
             assert 2 <= motion.position[2] <= 2.1
-            assert np.isfinite([vector for vector in motion if vector]).all()
+            assert np.isfinite(np.vstack([vector for vector in motion if vector])).all()
             assert min(motion.position_variance + (motion.velocity_variance or ())) > 0
