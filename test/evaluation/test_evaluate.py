@@ -109,7 +109,7 @@ def test_a_sweep_changes_its_parameter_alone(outputs):
     assert narrow["overall"]["area"] != plain["overall"]["area"] == default["overall"]["area"]
 
 
-@pytest.score.skipif(not SCORER.exists(), reason="the benchmark's scorer is not beside the checkout")
+@pytest.mark.skipif(not SCORER.exists(), reason="the benchmark's scorer is not beside the checkout")
 def test_success_agrees_with_the_benchmarks_scorer(dataset, outputs, tmp_path):
     command = [sys.executable, SCORER, dataset, TRACKER, "--only", "[!u]*", "--json", tmp_path / "theirs.json"]
     with pytest.MonkeyPatch.context() as patch:
@@ -138,7 +138,7 @@ def test_a_data_set_without_truth_still_gives_a_report_and_speed(dataset, tmp_pa
     assert "States against the truth" in Page(tmp_path / "r.html").texts
 
 
-@pytest.score.parametrize(
+@pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["--sweep", "nonsense=1,2"], "no chosen tracker has a parameter 'nonsense'"),
@@ -156,7 +156,7 @@ def test_bad_options_are_named(dataset, options, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.score.parametrize(
+@pytest.mark.parametrize(
     ("name", "contents", "cause"),
     [("groundtruth.txt", "1,2,3,4\n1,2,x,4", "groundtruth.txt, line 2"), ("depth/00000030.png", "", "00000030.png")],
 )

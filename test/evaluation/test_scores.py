@@ -48,7 +48,7 @@ def test_truth_beyond_the_image_is_not_held_against_the_tracker():
     assert FrameScore.of(Box(0, 0, 10, 40), 1, Box(-30, 0, 40, 40), SHAPE)[1:3] == (1, 0)
 
 
-@pytest.score.filterwarnings("error")
+@pytest.mark.filterwarnings("error")
 def test_measures_that_no_frame_bears_on_are_not_numbers():
     nothing, never_visible = Scores.of([[]]), Scores.of([scored([(None, 0, None)])])
     assert all(map(math.isnan, (nothing.success, nothing.success_by_frame, nothing.area, nothing.f_score)))
@@ -77,7 +77,7 @@ def test_the_curves_agree_with_got10k():
     assert (scores.area, scores.precision) == pytest.approx((success.mean(), precision[20]), abs=1e-12)
 
 
-@pytest.score.parametrize(("count", "every_threshold", "tolerance"), [(60, True, 1e-9), (600, False, 0.002)])
+@pytest.mark.parametrize(("count", "every_threshold", "tolerance"), [(60, True, 1e-9), (600, False, 0.002)])
 def test_the_f_score_agrees_with_vot_toolkit(count, every_threshold, tolerance):
     longterm = pytest.importorskip("vot.analysis.longterm", reason="vot-toolkit is not installed")
     from vot.region import Rectangle, Special
