@@ -30,6 +30,7 @@ setup(
     ],
     install_requires=[
         "av",
+        "mcap",
         "numba>=0.57,!=0.58.0",  # which claims to run on NumPy 1.21, and refuses to
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",

@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "rgbd_tracker_ros"
 ORDER = ["core", "vision", "trackers", "targets", "camera", "messages", "drawing", "simulation"]
 ORDER += ["recordings", "replay", "evaluation"]
 LAYERS = {folder: level for level, folder in enumerate(ORDER)} | {"ros": len(ORDER), "cli": len(ORDER)}
-LIBRARIES = {"av", "cv2", "numba", "numpy", "PIL", "pyfftw", "rosbags", "tqdm"}  # setup.py's, and none needs ROS
+LIBRARIES = {"av", "cv2", "mcap", "numba", "numpy", "PIL", "pyfftw", "rosbags", "tqdm"}  # setup.py's; none needs ROS
 LIBRARIES |= {"apsw", "backports", "compression", "lz4", "ruamel"}  # which come with rosbags
 
 
