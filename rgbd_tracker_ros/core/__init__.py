@@ -6,7 +6,7 @@ from rgbd_tracker_ros.core.frame import MAX_SIDE, Frame
 from rgbd_tracker_ros.core.lens import Distortion, Intrinsics
 from rgbd_tracker_ros.core.parameters import Parameters, parameter
 from rgbd_tracker_ros.core.pose import IDENTITY, OPTICAL_IN_BODY, Pose, Vector
-from rgbd_tracker_ros.core.tracker import Tracker
+from rgbd_tracker_ros.core.tracker import Guidable, Tracker
 from rgbd_tracker_ros.core.window import Window
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Distortion",
     "Estimate",
     "Frame",
+    "Guidable",
     "Intrinsics",
     "Motion",
     "Parameters",

@@ -31,7 +31,7 @@ def draw_overlay(color: NDArray[np.uint8], sightings: Iterable[Sighting]) -> NDA
     """A new BGR image. Targets that have no box are listed in its top left corner."""
     image = as_bgr(color)
     captions, corner = [], 0
-    for name, _, estimate, seconds_unseen in sightings:
+    for name, _, estimate, seconds_unseen, _ in sightings:
         ink, text = STATE_COLORS[estimate.state], f"{name[:_LONGEST_ID]}: {estimate.state.value.replace('_', ' ')}"
         if estimate.box is None:
             corner += _line_height(image) + 2

@@ -78,7 +78,11 @@ def _side_by_side(
         expected: dict[str, Entry] = {}
         if upcoming and upcoming[0] == number:
             expected, upcoming = upcoming[1], next(frames, None)
-        yield number, expected, {id: Entry(number, id, got.state, got.box, got.position) for id, _, got, _ in sightings}
+        yield (
+            number,
+            expected,
+            {id: Entry(number, id, got.state, got.box, got.position) for id, _, got, *_ in sightings},
+        )
     while upcoming:
         yield *upcoming, {}
         upcoming = next(frames, None)

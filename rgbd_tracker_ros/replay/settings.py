@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode
 from rgbd_tracker_ros.core import Intrinsics
 from rgbd_tracker_ros.recordings.recording import SourceOptions
 from rgbd_tracker_ros.replay.run import Settings
-from rgbd_tracker_ros.targets import NEAREST, parse_selection
+from rgbd_tracker_ros.targets import parse_selection
 
 FORMAT = 1  # rises only when an older release would misread a result; new columns do not count
 PREFIX = "format="
@@ -33,7 +33,7 @@ def write_settings(settings: Settings) -> str:
     items = [
         ("format", FORMAT),
         ("tracker", settings.tracker),
-        *(("start", NEAREST.value if start is NEAREST else _joined(start)) for start in settings.starts),
+        *(("start", _joined(start) if isinstance(start, tuple) else str(start)) for start in settings.starts),
         *((f"{settings.tracker}.{name}", value) for name, value in sorted(settings.parameters.items())),
         *((name, _joined(value) if isinstance(value, tuple) else value) for name, value in options.items() if value),
         ("machine", settings.machine),

@@ -1,17 +1,19 @@
-"""Filming a situation."""
+"""Rendering a situation as a sequence of frames with ground truth."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core import MAX_SIDE, Frame, Intrinsics, Vector
+from rgbd_tracker_ros.core import Pose as RigidPose
 from rgbd_tracker_ros.simulation.geometry import Pose, Solid
 from rgbd_tracker_ros.simulation.props import Props
 from rgbd_tracker_ros.simulation.raycast import FIRST_ACTOR, FURNITURE, GROUND, Canvas, View, cast_shadows, draw
 from rgbd_tracker_ros.simulation.sensor import Sensor
-from rgbd_tracker_ros.simulation.situations import SCRIPTS
+from rgbd_tracker_ros.simulation.situations import SCRIPTS, Script
 from rgbd_tracker_ros.simulation.truth import Shot, measure
 
 
@@ -20,18 +22,21 @@ class Scene:
 
     The seed varies colours, textures, paths and noise, and an odd one mirrors the world. `size` is the width and the
     height; a shape other than 4:3 sees more. `dropped` is the chance that each frame after the first is missing.
+    `situation` is a name, or a function that makes a Script. With `poses`, frames have the camera's pose, and the
+    truth is in that fixed frame: its origin is on the floor, with x to the right, y down and z away.
     """
 
     def __init__(
         self,
-        situation: str = "occlusion",
+        situation: str | Callable[[Props], Script] = "occlusion",
         *,
         seed: int = 0,
         size: tuple[int, int] = (640, 480),
         rate: float = 30.0,
         dropped: float = 0.0,
+        poses: bool = False,
     ) -> None:
-        if situation not in SCRIPTS:
+        if isinstance(situation, str) and situation not in SCRIPTS:
             raise ValueError(f"unknown scene {situation!r}; choose from {', '.join(SCRIPTS)}")
         if not all(16 <= side <= MAX_SIDE for side in size):
             raise ValueError(f"each side of a scene must be 16 to {MAX_SIDE} pixels; got {size}")
@@ -39,13 +44,15 @@ class Scene:
             raise ValueError(f"a scene's rate must be 1 to 1000 Hz; got {rate}")
         if not 0 <= dropped < 1:
             raise ValueError(f"the share of dropped frames must be at least 0 and under 1; got {dropped}")
-        self.situation, self.seed, self.size, self.rate = situation, seed, size, rate
+        script = SCRIPTS[situation] if isinstance(situation, str) else situation
+        self.situation, self.seed, self.size, self.rate, self.poses = script.__name__, seed, size, rate, poses
         width, height = size
         focal = 525 * min(width / 640, height / 480)
         self.intrinsics = Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
 
+        self._flips = np.array([-1.0 if seed % 2 else 1.0, -1, 1, 1])
         props = Props(seed)
-        self._script = SCRIPTS[situation](props)
+        self._script = script(props)
         kept = props.random.random(round(self._script.seconds * rate)) >= dropped
         self._ticks = [0, *(np.flatnonzero(kept[1:]) + 1).tolist()]
         self._sensor = Sensor((height, width), focal, np.random.default_rng(seed))
@@ -70,13 +77,21 @@ class Scene:
         depth = self._sensor.depth(canvas.depth, noise)
         if script.absorbing(time):
             depth[canvas.labels == FIRST_ACTOR] = 0
-        frame = Frame(self._sensor.color(canvas.color, script.light(time), noise), depth, time, self.intrinsics)
-        target, *others = measure(canvas, self.intrinsics, covered, self._velocities(time))
+        color, to_reference = self._sensor.color(canvas.color, script.light(time), noise), self._to_reference(time)
+        optical = to_reference @ camera
+        pose = RigidPose.from_matrix(optical[:3, :3], optical[:3, 3]) if self.poses else None
+        frame = Frame(color, depth, time, self.intrinsics, pose)
+        centres = [_vector(to_reference @ _centre(parts)) for parts in cast]
+        target, *others = measure(canvas, frame, covered, centres, self._velocities(time))
         return Shot(**vars(target), frame=frame, others=tuple(others))
 
     def _camera(self, time: float) -> Pose:
         """From the optical frame, whose y is down, to the world."""
-        return self._script.camera(time) * (-1 if self.seed % 2 else 1, -1, 1, 1)
+        return self._script.camera(time) * self._flips
+
+    def _to_reference(self, time: float) -> Pose:
+        """From the world to the frame that the truth is in."""
+        return np.asarray(np.diag(self._flips) if self.poses else np.linalg.inv(self._camera(time)), float)
 
     def _view(self, camera: Pose) -> View:
         fx, fy, cx, cy = self.intrinsics
@@ -95,13 +110,23 @@ class Scene:
     def _shade(self, canvas: Canvas, view: View, solids: list[Solid]) -> None:
         ground = self._script.furniture[0]
         height = ground.pose[1, 3] + ground.size[1] / 2
-        cast_shadows(canvas, view, [solid for solid in solids if solid.pose[1, 3] > height], height)
+        if above := [solid for solid in solids if solid.pose[1, 3] > height]:
+            cast_shadows(canvas, view, above, height)
 
     def _velocities(self, time: float) -> list[Vector]:
         before, after = (
-            np.linalg.solve(
-                self._camera(when), np.array([actor.movement(when)[:, 3] for actor in self._script.actors]).T
-            )
+            np.array([self._to_reference(when) @ actor.movement(when)[:, 3] for actor in self._script.actors])
             for when in (time - 0.01, time + 0.01)
         )
-        return [(x, y, z) for x, y, z, _ in ((after - before).T / 0.02).tolist()]
+        return [_vector(velocity) for velocity in (after - before) / 0.02]
+
+
+def _centre(solids: list[Solid]) -> NDArray[np.float64]:
+    """Their centres' mean by volume, in homogeneous coordinates."""
+    volumes = np.prod([solid.size for solid in solids], axis=1)
+    return volumes @ [solid.pose[:, 3] for solid in solids] / volumes.sum()
+
+
+def _vector(homogeneous: NDArray[np.float64]) -> Vector:
+    x, y, z, _ = homogeneous.tolist()
+    return x, y, z

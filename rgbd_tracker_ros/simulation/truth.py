@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.core import Box, Frame, Intrinsics, State, Vector
+from rgbd_tracker_ros.core import Box, Frame, State, Vector
 from rgbd_tracker_ros.simulation.raycast import FIRST_ACTOR, Bytes, Canvas
 from rgbd_tracker_ros.vision.kernel import Grid, kernel
 
@@ -22,8 +22,9 @@ class Truth:
     state: State
     box: Box | None
     occluded_fraction: float  # of its part inside the image; 1 when there is none
-    position: Vector | None  # the mean of the visible pixels' points, in the camera's optical frame
-    velocity: Vector  # of the whole object, relative to the camera
+    position: Vector | None  # the mean of the visible pixels' points, in metres
+    centre: Vector  # of the whole object, seen or not
+    velocity: Vector  # of the whole object
     label: int
     labels: Bytes = field(repr=False)
 
@@ -46,36 +47,42 @@ class Shot(Truth):
         return self, *self.others
 
 
-def measure(canvas: Canvas, camera: Intrinsics, covered: NDArray[np.int64], velocities: list[Vector]) -> list[Truth]:
-    truths = []
-    tallies = _tally(canvas.labels, canvas.depth, len(covered)).tolist()
-    for label, velocity in enumerate(velocities, FIRST_ACTOR):
-        seen, left, top, right, bottom, column_depths, row_depths, depths = tallies[label]
+def measure(
+    canvas: Canvas, frame: Frame, covered: NDArray[np.int64], centres: list[Vector], velocities: list[Vector]
+) -> list[Truth]:
+    """For each actor. `covered` is the number of pixels that each label would have if nothing hid it."""
+    truths, camera = [], frame.camera
+    sums = _sum_labels(canvas.labels, canvas.depth, len(covered)).tolist()
+    for label, (centre, velocity) in enumerate(zip(centres, velocities, strict=True), FIRST_ACTOR):
+        seen, left, top, right, bottom, column_depths, row_depths, depths = sums[label]
         if seen:
             hidden = 1 - seen / int(covered[label])
             state = State.VISIBLE if hidden < PARTLY else State.PARTLY_OCCLUDED
             x, y = (column_depths - camera.cx * depths) / camera.fx, (row_depths - camera.cy * depths) / camera.fy
-            box, position = Box(left, top, right - left, bottom - top), (x / seen, y / seen, depths / seen)
-            truths.append(Truth(state, box, hidden, position, velocity, label, canvas.labels))
+            box, position = (
+                Box(left, top, right - left, bottom - top),
+                frame.viewpoint.apply((x / seen, y / seen, depths / seen)),
+            )
+            truths.append(Truth(state, box, hidden, position, centre, velocity, label, canvas.labels))
         else:
             state = State.OCCLUDED if covered[label] else State.OUT_OF_VIEW
-            truths.append(Truth(state, None, 1.0, None, velocity, label, canvas.labels))
+            truths.append(Truth(state, None, 1.0, None, centre, velocity, label, canvas.labels))
     return truths
 
 
 @kernel
-def _tally(labels: Bytes, depth: Grid, count: int) -> NDArray[np.float64]:
+def _sum_labels(labels: Bytes, depth: Grid, count: int) -> NDArray[np.float64]:
     """For each actor: its pixels, their bounds, and their sums of column by depth, row by depth, and depth."""
-    tallies = np.zeros((count, 8))
-    tallies[:, 1:3] = np.inf
+    sums = np.zeros((count, 8))
+    sums[:, 1:3] = np.inf
     for row in range(labels.shape[0]):
         for column in range(labels.shape[1]):
             label = labels[row, column]
             if label >= FIRST_ACTOR:
-                tallies[label, 0] += 1
-                tallies[label, 1], tallies[label, 2] = min(tallies[label, 1], column), min(tallies[label, 2], row)
-                tallies[label, 3], tallies[label, 4] = max(tallies[label, 3], column + 1), row + 1
-                tallies[label, 5] += column * depth[row, column]
-                tallies[label, 6] += row * depth[row, column]
-                tallies[label, 7] += depth[row, column]
-    return tallies
+                sums[label, 0] += 1
+                sums[label, 1], sums[label, 2] = min(sums[label, 1], column), min(sums[label, 2], row)
+                sums[label, 3], sums[label, 4] = max(sums[label, 3], column + 1), row + 1
+                sums[label, 5] += column * depth[row, column]
+                sums[label, 6] += row * depth[row, column]
+                sums[label, 7] += depth[row, column]
+    return sums

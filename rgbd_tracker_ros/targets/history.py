@@ -13,6 +13,8 @@ NEAR_ENOUGH = 0.2  # seconds from a stamp to a frame: over half the period of th
 
 
 class History:
+    """The frames of the last `seconds`, within MAX_FRAMES and MAX_BYTES."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._frames: deque[Frame] = deque()
@@ -22,6 +24,11 @@ class History:
     @property
     def latest(self) -> Frame | None:
         return self._frames[-1] if self._frames else None
+
+    @property
+    def now(self) -> float:
+        """Seconds since the first frame, by a clock that never steps back."""
+        return self._times[-1] if self._times else 0.0
 
     def add(self, frame: Frame) -> None:
         frames, times = self._frames, self._times

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toys import square, walk
 
-from rgbd_tracker_ros.core import Estimate, Motion, Silhouette, State, Window
+from rgbd_tracker_ros.core import Estimate, Frame, Motion, Pose, Prediction, Silhouette, State, Window
 from rgbd_tracker_ros.messages.builder import OUTPUTS, UNKNOWN
-from rgbd_tracker_ros.targets import PRIMARY, Sighting
+from rgbd_tracker_ros.messages.candidates import candidates_of
+from rgbd_tracker_ros.targets import PRIMARY, Candidate, Sighting
 
 pytest.importorskip("rclpy", reason="needs ROS 2's message classes")
 from rgbd_tracker_ros.ros.wiring import ros_messages
@@ -83,3 +84,30 @@ def test_the_target_frame_faces_away_stands_upright_and_carries_the_velocity(pos
 
 def test_a_velocity_not_yet_measured_is_marked_unknown():
     assert np.allclose(build("odometry", seen(velocity=None)).twist.covariance[::7], UNKNOWN)
+
+
+def test_in_a_fixed_frame_the_target_still_faces_away_from_the_camera():
+    camera = Pose.checked((5, -2, 1, 0.1, 0.7, -0.1, 0.7))
+    frame, ahead = Frame(FRAME.color, FRAME.depth, pose=camera), camera.apply((0, 0, 2))
+    odometry, boxes = (
+        OUTPUTS[name].build(MESSAGES, HEADER, frame, [seen(position=ahead)]) for name in ("odometry", "detections_3d")
+    )
+    axes = rotation(odometry.pose.pose.orientation)
+    assert np.allclose(axes[:, 0], camera.rotate((0, 0, 1))) and np.allclose(axes[:, 2], camera.rotate((0, -1, 0)))
+    assert np.allclose(axes @ xyz(odometry.twist.twist.linear), (0.1, 0.2, 0.3))
+    assert np.allclose(rotation(boxes.detections[0].bbox.center.orientation), camera.rotation)  # the axes of `size`
+
+
+def test_the_prediction_is_published_while_the_pose_is_silent():
+    hidden = Sighting(PRIMARY, 1, Estimate(State.OCCLUDED, predicted=Prediction((1, 2, 3), (0.1, 0.2, 0.3))), 0.1)
+    message = build("prediction", hidden)
+    assert list(xyz(message.pose.pose.position)) == [1, 2, 3] and list(message.pose.covariance[:15:7]) == [0.1, 0.2, 0.3]
+    assert build("pose", hidden) is None and build("prediction", seen()) is None
+
+
+def test_the_class_is_kept_and_a_detectors_most_likely_one_is_read():
+    message = build("detections", seen("cup_1")._replace(class_name="cup"))
+    by_id, by_class = (result.hypothesis for result in message.detections[0].results)
+    assert (by_id.class_id, by_class.class_id) == ("cup_1", "cup")
+    by_id.score = 0.5
+    assert candidates_of(message) == [Candidate(square(10), "cup", 0.75)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rgbd_tracker_ros import Box, Frame
 from rgbd_tracker_ros.simulation import Scene
-from rgbd_tracker_ros.vision.picking import box_at, nearest_box
+from rgbd_tracker_ros.vision.picking import box_at, nearest_box, person_box
 
 
 def inside(truth):
@@ -94,7 +94,7 @@ def test_any_frame_gives_a_box_inside_it_or_a_reason(columns, rows, seed):
     blocks = random.choice([0, np.nan, np.inf, 0.011, 1, 1.02, 2, 99], random.integers(1, 20, 2))
     depth = cv2.resize(blocks, (columns, rows), interpolation=cv2.INTER_NEAREST)
     frame = Frame(random.integers(256, size=(rows, columns, 3), dtype=np.uint8), depth)
-    for pick in (nearest_box, lambda frame: box_at(frame, *random.uniform(0, (columns, rows)))):
+    for pick in (nearest_box, person_box, lambda frame: box_at(frame, *random.uniform(0, (columns, rows)))):
         try:
             box = pick(frame)
         except ValueError as error:

@@ -12,73 +12,87 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rgbd_tracker_ros.core import Vector
 from rgbd_tracker_ros.vision.kernel import Flags
-from rgbd_tracker_ros.vision.picking.relief import Relief
+from rgbd_tracker_ros.vision.noise import depth_noise
+from rgbd_tracker_ros.vision.picking.grid import DepthGrid
+from rgbd_tracker_ros.vision.planes import fit_plane
 
 Plane = NDArray[Any]
 
-MOST_PLANES = 5
-TABLE_WIDTH, WALL_WIDTH = 0.55, 1.6  # metres; anything flat and narrower may be an object's face
+MAX_PLANES = 5
+TABLE_WIDTH, WALL_WIDTH, WALL_LENGTH = 0.55, 0.8, 1.6  # metres; anything flat and smaller may be an object's face
 THICKEST = 0.08  # metres; what stands out farther is no part of a plane, unless the sensor cannot tell
 _TRIALS = 64
 _PATCH = np.ones((5, 5), np.uint8)
 
 
-def find_planes(relief: Relief) -> list[Plane]:
-    planes, unexplained, random = [], np.isfinite(relief.depth), np.random.default_rng(0)
-    for _ in range(MOST_PLANES):
+def find_planes(grid: DepthGrid) -> list[Plane]:
+    planes, unexplained = [], np.isfinite(grid.depth)
+    for _ in range(MAX_PLANES):
         free = np.flatnonzero(unexplained)
         if len(free) < max(0.05 * unexplained.size, 25):
             break
         some = free[:: len(free) // 1000 + 1]
-        plane = _fit(relief.rays.reshape(-1, 3)[some], 1 / relief.depth.flat[some], random)
-        near, solid = _cells_on(relief, plane)
+        plane = _fit(grid.rays.reshape(-1, 3)[some], 1 / grid.depth.flat[some])
+        near, solid = _cells_on(grid, plane)
         unexplained &= ~near
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(solid)
         largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:3]
-        if any(_is_large(relief, pieces == piece, plane) for piece in largest):
+        if any(_is_large(grid, pieces == piece, plane) for piece in largest):
             planes.append(plane)
     return planes
 
 
-def backdrop_of(relief: Relief, planes: list[Plane]) -> Flags:
-    backdrop = np.zeros(relief.depth.shape, bool)
+def backdrop_of(grid: DepthGrid, planes: list[Plane]) -> Flags:
+    backdrop = np.zeros(grid.depth.shape, bool)
     for plane in planes:
-        near, solid = _cells_on(relief, plane)
+        near, solid = _cells_on(grid, plane)
         backdrop |= near & (cv2.dilate(solid, _PATCH) > 0)
     return backdrop
 
 
-def _noise(inverse: NDArray[Any]) -> NDArray[Any]:
-    """In inverse depth: 6 mm times the square of the metres, and 5 mm."""
-    return 0.006 + 0.005 * inverse**2
-
-
-def _cells_on(relief: Relief, plane: Plane) -> tuple[Flags, NDArray[Any]]:
-    """All that are near it, and those in broad patches. Where it only cuts through something, it leaves a line."""
-    inverse = 1 / relief.depth
+def near_plane(grid: DepthGrid, plane: Plane) -> Flags:
+    inverse = 1 / grid.depth
     thickness = np.maximum(THICKEST * np.linalg.norm(plane) * inverse, 0.004)
-    near = np.abs(relief.rays @ plane - inverse) < np.minimum(1.5 * _noise(inverse), thickness)
+    return np.abs(grid.rays @ plane - inverse) < np.minimum(1.5 * _tolerance(inverse), thickness)
+
+
+def extents(points: NDArray[Any]) -> Vector:
+    """The sides of the evenly filled box with the same principal components as (n, 3) points, longest first."""
+    centred = points - points.mean(0)
+    thickness, width, length = np.sqrt(12 * np.abs(np.linalg.eigvalsh(centred.T @ centred)) / len(points)).tolist()
+    return length, width, thickness
+
+
+def _tolerance(inverse: NDArray[Any]) -> NDArray[Any]:
+    """In inverse depth, for a point to be an inlier."""
+    return 1.7 * depth_noise(1 / inverse) * inverse**2
+
+
+def _cells_on(grid: DepthGrid, plane: Plane) -> tuple[Flags, NDArray[Any]]:
+    """All that are near it, and those in broad patches. Where it only cuts through something, it leaves a line."""
+    near = near_plane(grid, plane)
     return near, cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, _PATCH)
 
 
-def _fit(rays: NDArray[Any], inverse: NDArray[Any], random: np.random.Generator) -> Plane:
-    """Try planes through three points from nearby rows, and refine the one that most points lie on."""
-    count, tolerance = len(rays), _noise(inverse)
-    trios = (random.integers(count, size=(_TRIALS, 1)) + random.integers(count // 6 + 1, size=(_TRIALS, 3))) % count
-    trios = trios[np.abs(np.linalg.det(rays[trios])) > 1e-6]
-    if not len(trios):
-        return np.zeros(3, np.float32)
-    planes = np.linalg.solve(rays[trios], inverse[trios][..., None])[..., 0]
-    plane: Plane = planes[(np.abs(planes @ rays.T - inverse) < tolerance).sum(1).argmax()]
+def _fit(rays: NDArray[Any], inverse: NDArray[Any]) -> Plane:
+    """RANSAC, then least squares on the inliers."""
+    tolerance = _tolerance(inverse)
+    points = np.array([rays[:, 0], rays[:, 1], inverse, tolerance], np.float32)
+    plane: Plane = np.array(fit_plane(points, len(rays), _TRIALS)[:3], np.float32)
     for _ in range(3):
         near = np.abs(rays @ plane - inverse) < tolerance
-        plane = np.linalg.lstsq(rays[near], inverse[near], rcond=None)[0]
+        plane = np.linalg.lstsq(rays[near], inverse[near], rcond=None)[0] if near.any() else plane
     return plane
 
 
-def _is_large(relief: Relief, cells: Flags, plane: Plane) -> bool:
-    width, _ = relief.extent(cells)
-    faces_up = plane[1] > 0.5 * np.linalg.norm(plane)
+def _is_large(grid: DepthGrid, cells: Flags, plane: Plane) -> bool:
+    """It does not matter which way is up. What faces the camera may be an object's front, and must be larger."""
+    length, width, _ = extents(grid.points(cells))
+    oblique = np.hypot(*plane[:2]) > 0.6 * np.linalg.norm(plane)
     fills_view = cells.any(0).mean() > 0.8 and cells.any(1).mean() > 0.8
-    return bool(fills_view or width > (TABLE_WIDTH if faces_up else WALL_WIDTH))
+    spans_view = max(cells.any(0).mean(), cells.any(1).mean()) > 0.8 and length > 2 * TABLE_WIDTH
+    is_table = width > TABLE_WIDTH or (spans_view and width > TABLE_WIDTH / 2 and abs(plane[2]) < np.hypot(*plane[:2]))
+    is_wall = length > WALL_LENGTH and (width > WALL_WIDTH or length > 1.5 * WALL_LENGTH)
+    return bool(fills_view or is_wall or (oblique and is_table))

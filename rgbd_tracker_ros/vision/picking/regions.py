@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.vision.kernel import Flags
-from rgbd_tracker_ros.vision.picking.relief import Relief
+from rgbd_tracker_ros.vision.picking.grid import DepthGrid
 
 LEVELS = np.linspace(0.1, 0.8, 15).repeat(2)  # the strengths under which borders dissolve, round by round
 COLOR_WEIGHT = 0.25  # the most that colour alone gives a border: one object has many colours
@@ -27,12 +27,12 @@ class Region(NamedTuple):
 
 
 class Hierarchy:
-    def __init__(self, relief: Relief, backdrop: Flags) -> None:
-        holes = np.isnan(relief.depth)
+    def __init__(self, grid: DepthGrid, backdrop: Flags) -> None:
+        holes = np.isnan(grid.depth)
         strength = np.concatenate(
             [
-                _strengths(relief.depth, relief.lab, relief.pitch),
-                _strengths(relief.depth.T, relief.lab.transpose(1, 0, 2), relief.pitch).T,
+                _strengths(grid.depth, grid.lab, grid.pitch),
+                _strengths(grid.depth.T, grid.lab.transpose(1, 0, 2), grid.pitch).T,
             ],
             None,
         )

@@ -8,8 +8,8 @@ import numpy as np
 
 from rgbd_tracker_ros.core import Box, Estimate, Frame
 
-SAME_BOX = 0.5
-SAME_MASK = 1 / 3  # two objects share no pixels at all, but a small part, such as a mug in a hand, may have its own id
+SAME_BOX = 0.5  # IoU
+SAME_MASK = 1 / 3  # IoU; two objects share no pixels, but a small part, such as a mug in a hand, may have its own id
 SCREEN_DISTANCE = 0.1  # metres: nearer than anything that a depth camera sees
 
 
@@ -32,5 +32,5 @@ def screened(frame: Frame, boxes: Iterable[Box]) -> Frame:
     color, depth = frame.color.copy(), frame.depth.copy()
     for box in boxes:
         color[box.slices()] = 128
-        depth[box.slices()] = SCREEN_DISTANCE * (1000 if depth.dtype == np.uint16 else 1)
+        depth[box.slices()] = SCREEN_DISTANCE / frame.depth_unit
     return frame.with_images(color, depth)

@@ -16,21 +16,21 @@ NOISE = 8.0  # grey levels; a simulator that is reset draws the same picture wit
 _SIDE = 16
 
 
-class Opening:
-    """Where a target was in its first frames. Only a recording brings back both their stamps and their pictures.
+class LoopDetector:
+    """Notices that a recording has looped: only then do the stamps and pictures of a target's first frames return.
 
     A `configured` selection is meant for the recording's first frame, which may have been missed the first time round.
     """
 
     def __init__(self, configured: Box | Point | None) -> None:
         self._configured = configured
-        self._views: dict[float, tuple[Box, tuple[int, int], Stack]] = {}
+        self._noted: dict[float, tuple[Box, tuple[int, int], Stack]] = {}
         self._last_stamp: float | None = None
         self._rewound: Frame | None = None  # where the stamps stepped back, until a known frame shows why
 
     def note(self, frame: Frame, box: Box) -> None:
-        if frame.stamp is not None and len(self._views) < FRAMES and frame.stamp not in self._views:
-            self._views[frame.stamp] = box, frame.shape, _thumbnail(frame, box)
+        if frame.stamp is not None and len(self._noted) < FRAMES and frame.stamp not in self._noted:
+            self._noted[frame.stamp] = box, frame.shape, _thumbnail(frame, box)
         self._last_stamp = frame.stamp
 
     def loop_start(self, frame: Frame) -> Frame | None:
@@ -38,9 +38,9 @@ class Opening:
         if frame.stamp is not None and self._last_stamp is not None and frame.stamp < self._last_stamp:
             self._rewound = frame
         self._last_stamp = frame.stamp
-        if self._rewound is None or frame.stamp is None or frame.stamp not in self._views:
+        if self._rewound is None or frame.stamp is None or frame.stamp not in self._noted:
             return None
-        box, shape, thumbnail = self._views[frame.stamp]
+        box, shape, thumbnail = self._noted[frame.stamp]
         if frame.shape != shape or np.abs(_thumbnail(frame, box) - thumbnail).mean() > NOISE:
             return None
         first, self._rewound = self._rewound, None
@@ -50,13 +50,13 @@ class Opening:
         """Where the target starts again, if this frame shows that the recording has."""
         if (first := self.loop_start(frame)) is None or frame.stamp is None:
             return None
-        if self._configured and (first.stamp or 0.0) < next(iter(self._views)):
+        if self._configured and (first.stamp or 0.0) < next(iter(self._noted)):
             with suppress(ValueError):  # nothing to select there
                 box = Box.checked(box_of(self._configured, first), first.shape)
-                self._views.clear()
+                self._noted.clear()
                 self.note(first, box)
                 return first, box
-        return frame, self._views[frame.stamp][0]
+        return frame, self._noted[frame.stamp][0]
 
 
 def _thumbnail(frame: Frame, box: Box) -> Stack:

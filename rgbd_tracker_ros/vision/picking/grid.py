@@ -16,15 +16,17 @@ from rgbd_tracker_ros.vision.sampling import sample_color, sample_depth
 CELLS = 160 * 120
 
 
-class Relief(NamedTuple):
+class DepthGrid(NamedTuple):
+    """Part of a frame on about CELLS cells. Each array is (rows, columns), or (rows, columns, 3)."""
+
     window: Window
     depth: Grid  # metres, or NaN
-    lab: NDArray[Any]
+    lab: NDArray[Any]  # CIELAB colour
     rays: NDArray[Any]  # each cell's point at a depth of 1
-    pitch: float  # the angle between cells
+    pitch: float  # radians between cells
 
     @classmethod
-    def of(cls, frame: Frame, area: Box) -> Relief:
+    def of(cls, frame: Frame, area: Box) -> DepthGrid:
         step = max(math.sqrt(area.area / CELLS), 1)
         window = Window.over(area, max(round(area.w / step), 1), max(round(area.h / step), 1))
         depth = _without_narrow_holes(sample_depth(frame, window))
@@ -34,6 +36,17 @@ class Relief(NamedTuple):
         rows, columns = np.indices(depth.shape, np.float32)
         across, down = (left - 0.5 - cx + columns * window.step_x) / fx, (top - 0.5 - cy + rows * window.step_y) / fy
         return cls(window, depth, lab, np.dstack([across, down, np.ones_like(down)]), step / fx)
+
+    @classmethod
+    def whole(cls, frame: Frame) -> DepthGrid:
+        grid = cls.of(frame, Box(0, 0, *frame.shape[::-1]))
+        if np.isnan(grid.depth).all():
+            raise ValueError("no object found: the frame has no depth")
+        return grid
+
+    def points(self, cells: NDArray[np.bool_]) -> NDArray[Any]:
+        """(n, 3) metres in the optical frame."""
+        return self.rays[cells] * self.depth[cells][:, None]
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
         """Row and column."""
