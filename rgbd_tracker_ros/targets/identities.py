@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from rgbd_tracker_ros.core import Box, Frame, State, Vector, Window
 from rgbd_tracker_ros.targets.candidates import Candidate, greedy_matching
 from rgbd_tracker_ros.targets.target import Target
-from rgbd_tracker_ros.vision.position import surface_points
 from rgbd_tracker_ros.vision.sampling import sample_color, sample_depth
 
 MAX_AGE = 5.0  # seconds for which an object keeps its id while it is unseen, or while the detector denies it
 MAX_MISSES = 3  # of the detector's messages, before its silence about an object counts as denial
 REACH, SPEED = 0.6, 1.5  # metres, and m/s: how far from its last place an unseen object may come back
 MAX_COLOR_DISTANCE = 0.6  # Hellinger distance between colour histograms
+SLIVER = 0.25  # of the image's width: a narrower box at its side shows too little of an object to learn it
 _BINS = 6  # a channel
 
 
@@ -34,13 +34,13 @@ class _Signature(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame, box: Box) -> _Signature:
-        window = Window.over(Box.around(*box.centre, 0.7 * box.w, 0.9 * box.h), 16, 24)
+        window = Window.over(Box.around(*box.centre, 0.6 * box.w, 0.8 * box.h), 16, 24)
         depth, pixels = sample_depth(frame, window), cv2.merge(list(sample_color(frame, window)))
-        share, points = surface_points(frame, box, None)
         position, mask = None, np.ones(depth.shape, np.uint8)
-        if share:
-            position = frame.viewpoint.apply(points.mean(0).tolist())
-            mask = ((depth >= points[:, 2].min()) & (depth <= points[:, 2].max())).view(np.uint8)
+        if len(readings := np.sort(depth[depth > 0])):
+            z = float(readings[len(readings) // 3])  # a box holds more background than occluder
+            ((x, y),) = frame.camera.rays(np.array([box.centre]), frame.distortion).tolist()
+            position, mask = frame.viewpoint.apply((x * z, y * z, z)), (abs(depth - z) < 0.1 * z).view(np.uint8)
         counts = cv2.calcHist([pixels], [0, 1, 2], mask, [_BINS] * 3, [0, 256] * 3).ravel()
         return cls(position, np.sqrt(counts / max(counts.sum(), 1)))
 
@@ -75,14 +75,14 @@ class Identities:
             if id in matches:
                 identity.confirmed, identity.misses = now, 0
                 latest = _Signature.of(frame, matches[id].box)
-                clear = targets[id].estimate.state is State.VISIBLE
+                clear = targets[id].estimate.state is State.VISIBLE and not _is_sliver(matches[id].box, frame)
                 identity.signature = latest if clear else identity.signature._replace(position=latest.position)
 
     def assign(
         self, candidates: Sequence[Candidate], targets: Mapping[str, Target], frame: Frame, now: float, room: int
     ) -> dict[str, Candidate]:
         """Ids for candidates that match no target: a missing object's if place and colour fit, or else new ones."""
-        signatures = {candidate: _Signature.of(frame, candidate.box) for candidate in candidates}
+        signatures = {each: _Signature.of(frame, each.box) for each in candidates if not _is_sliver(each.box, frame)}
         missing = {id: self._known[id] for id in targets if id in self._known and self._known[id].misses}
         costs = [
             (cost, id, candidate)
@@ -119,6 +119,11 @@ class Identities:
             self._counts[stem] += 1
             if (id := f"{stem}_{self._counts[stem]}") not in targets:
                 return id
+
+
+def _is_sliver(box: Box, frame: Frame) -> bool:
+    columns = frame.shape[1]
+    return box.w < SLIVER * columns and min(box.x, columns - box.x - box.w) < 0.01 * columns
 
 
 def _cost(known: _Signature, found: _Signature, elapsed: float) -> float:

@@ -101,7 +101,11 @@ def test_in_a_fixed_frame_the_target_still_faces_away_from_the_camera():
 def test_the_prediction_is_published_while_the_pose_is_silent():
     hidden = Sighting(PRIMARY, 1, Estimate(State.OCCLUDED, predicted=Prediction((1, 2, 3), (0.1, 0.2, 0.3))), 0.1)
     message = build("prediction", hidden)
-    assert list(xyz(message.pose.pose.position)) == [1, 2, 3] and list(message.pose.covariance[:15:7]) == [0.1, 0.2, 0.3]
+    assert list(xyz(message.pose.pose.position)) == [1, 2, 3] and list(message.pose.covariance[:15:7]) == [
+        0.1,
+        0.2,
+        0.3,
+    ]
     assert build("pose", hidden) is None and build("prediction", seen()) is None
 
 

@@ -68,10 +68,14 @@ def test_five_people_stay_five_ids(every, delay):
             noisy = [Box(*(box + random.normal(0, 0.02 * box.w, 4))) for box in boxes]
             targets.offer([Candidate(box, "person", random.random()) for box in noisy], old.frame.stamp)
         for one in targets.update(shot.frame).sightings:
-            owners[one.id].update(truth.label for truth in shot.objects if truth.box and on(one.estimate.box, truth.box))
+            owners[one.id].update(
+                truth.label for truth in shot.objects if truth.box and on(one.estimate.box, truth.box)
+            )
     assert sorted(owners) == [f"person_{number}" for number in range(1, 6)]
     assert len({counts.most_common(1)[0][0] for counts in owners.values()}) == 5
-    assert sum(counts.most_common(1)[0][1] for counts in owners.values()) > 0.95 * sum(map(Counter.total, owners.values()))
+    assert sum(counts.most_common(1)[0][1] for counts in owners.values()) > 0.95 * sum(
+        map(Counter.total, owners.values())
+    )
 
 
 def test_an_object_that_is_long_gone_is_dropped_and_its_id_is_not_used_again():
