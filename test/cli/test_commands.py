@@ -116,7 +116,7 @@ def test_a_result_bag_holds_the_nodes_topics(bag, stored, tmp_path):
             reader.deserialize(data, link.msgtype) for link, _, data in reader.messages(topics["detections"][3])
         ]
     assert {"detections", "detections_3d", "state", "pose", "odometry", "mask"} <= set(topics)
-    assert {info.msgcount for name, info in topics.items() if name != "/diagnostics"} == {12}
+    assert {info.msgcount for name, info in topics.items() if name not in ("/diagnostics", "prediction")} == {12}
     for message, row in zip(detections, csv.DictReader(stored.splitlines()), strict=True):
         assert f"{message.header.stamp.sec}.{message.header.stamp.nanosec:09d}" == row["stamp"]
         assert message.detections[0].bbox.size_x == pytest.approx(float(row["w"]), abs=0.0051)

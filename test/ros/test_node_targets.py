@@ -144,6 +144,7 @@ def test_positions_agree_with_the_truth_and_between_kinds_of_depth(rig):
     rig.listen("odometry")
     rig.plug_in().start().connected()
     for offset, as_metres in ((10, False), (20, True)):
+        assert rig.call("reset", Trigger).success
         rig.select("", shots[0].box)
         for frame in (shot.frame for shot in shots):
             depth = np.where(frame.depth, frame.depth * np.float32(0.001), np.nan) if as_metres else frame.depth
