@@ -1,7 +1,8 @@
-"""Imports point one way, and only `ros` knows of ROS."""
+"""Imports point one way, with no circle, and only `ros` knows of ROS."""
 
 import ast
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -14,15 +15,18 @@ LIBRARIES = {"av", "cv2", "mcap", "numba", "numpy", "PIL", "pyfftw", "rosbags", 
 LIBRARIES |= {"apsw", "backports", "compression", "lz4", "ruamel"}  # which come with rosbags
 
 
+def imported(path):
+    """The parts of each dotted name that a file imports, inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
 def imports(folder):
-    """Those inside functions too."""
-    for path in sorted((PACKAGE / folder).rglob("*.py")):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{path} has a relative import"
-                yield from ((path.name, [*node.module.split("."), alias.name]) for alias in node.names)
+    return [(path.name, name) for path in sorted((PACKAGE / folder).rglob("*.py")) for name in imported(path)]
 
 
 def test_every_folder_has_its_layer():
@@ -39,3 +43,17 @@ def test_a_folder_imports_only_from_those_below_it(folder):
 def test_outside_ros_only_the_declared_libraries_are_imported(folder):
     allowed = {PACKAGE.name, *LIBRARIES, *sys.stdlib_module_names}
     assert [(file, name) for file, name in imports(folder) if name[0] not in allowed] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """A package counts as its `__init__`, which may gather its own modules. Imports inside functions count too."""
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {".".join(name if ".".join(name) in paths else name[:-1]) for name in imported(path)} & set(paths)
+        for module, path in paths.items()
+    }
+    assert f"{PACKAGE.name}.core.box" in graph[f"{PACKAGE.name}.core"]
+    TopologicalSorter(graph).prepare()  # raises a CycleError that lists the circle

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields
-from importlib import import_module
+from pkgutil import resolve_name
 
 from rgbd_tracker_ros.core import Parameters, Tracker
 from rgbd_tracker_ros.trackers.constrained.parameters import ConstrainedParameters
@@ -12,12 +12,13 @@ from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
 
 DEFAULT_TRACKER = "fusion"
 
-# Each name is also a folder here, whose tracker.py has the class of that name in CamelCase.
-TRACKERS: dict[str, type[Parameters]] = {
-    "fusion": FusionParameters,
-    "constrained": ConstrainedParameters,
-    "depth_context": DepthContextParameters,
+# Each tracker's parameters, and the module and name of its class.
+_REGISTRY: dict[str, tuple[type[Parameters], str]] = {
+    "fusion": (FusionParameters, "rgbd_tracker_ros.trackers.fusion.tracker:Fusion"),
+    "constrained": (ConstrainedParameters, "rgbd_tracker_ros.trackers.constrained.tracker:Constrained"),
+    "depth_context": (DepthContextParameters, "rgbd_tracker_ros.trackers.depth_context.tracker:DepthContext"),
 }
+TRACKERS = {name: parameters for name, (parameters, _) in _REGISTRY.items()}
 
 
 def checked_parameters(name: str, /, **values: float) -> Parameters:
@@ -33,6 +34,5 @@ def checked_parameters(name: str, /, **values: float) -> Parameters:
 def create_tracker(name: str = DEFAULT_TRACKER, **parameters: float) -> Tracker:
     """A tracker with its kernels compiled and its transforms planned, ready for `start`."""
     settings = checked_parameters(name, **parameters)
-    module = import_module(f"{__name__}.{name}.tracker")
-    tracker: Tracker = getattr(module, name.title().replace("_", ""))(settings)
+    tracker: Tracker = resolve_name(_REGISTRY[name][1])(settings)
     return tracker

@@ -6,6 +6,8 @@ USUAL_PERIOD = 1 / 30  # seconds
 
 
 class Timeline:
+    """The frame period in seconds, and the change of resolution, between the last two frames."""
+
     def __init__(self, frame: Frame) -> None:
         self._stamp, self._shape = frame.stamp, frame.shape
         self.period = USUAL_PERIOD  # seconds since the last frame

@@ -12,7 +12,7 @@ from rgbd_tracker_ros.trackers.constrained.occluder import OccluderFilter
 from rgbd_tracker_ros.trackers.constrained.parameters import ConstrainedParameters
 from rgbd_tracker_ros.trackers.constrained.reliability import channel_weights, detection_reliability
 from rgbd_tracker_ros.trackers.constrained.segmentation import Segmentation, measure
-from rgbd_tracker_ros.trackers.constrained.view import Layer, view_of
+from rgbd_tracker_ros.trackers.constrained.visibility import DepthLayer, visibility_of
 from rgbd_tracker_ros.vision.correlation import label_spectrum
 from rgbd_tracker_ros.vision.fourier import Fourier
 
@@ -127,7 +127,7 @@ def test_separate_things_at_one_depth_are_separate_surfaces_and_specks_are_dropp
 def test_only_what_is_nearer_counts_as_covering():
     frame = card(Box(100, 100, 60, 80))
     frame.depth[:, 100:120] = 1000
-    view = view_of(frame, Box(100, 100, 80, 80), Layer(2.02, 0.03), 0.09)
+    view = visibility_of(frame, Box(100, 100, 80, 80), DepthLayer(2.02, 0.03), 0.09)
     assert (view.surface.depth, view.hidden, view.mask.mean(), view.box) == (2, 0.25, 0.5, (120, 100, 60, 80))
 
 

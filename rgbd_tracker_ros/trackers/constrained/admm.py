@@ -1,4 +1,4 @@
-"""Learning a filter that is zero outside a mask: section 3.2."""
+"""Learning a filter that is zero outside a mask, by ADMM: section 3.2."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def solve(features: Spectra, label: Grid, mask: Grid, fourier: Fourier, paramete
     for _ in range(parameters.iterations):
         _step(features, label, masked, multiplier, mu)
         masked = _project(None, mask / (parameters.regularisation / (2 * mask.size) + mu), fourier)
-        _settle(multiplier, masked, mu)
+        _update_multiplier(multiplier, masked, mu)
         mu = min(mu * parameters.penalty_growth, parameters.max_penalty)
     return masked
 
@@ -42,7 +42,7 @@ def _step(features: Spectra, label: Grid, masked: Spectra, multiplier: Spectra, 
 
 
 @kernel
-def _settle(multiplier: Spectra, masked: Spectra, mu: float) -> None:
+def _update_multiplier(multiplier: Spectra, masked: Spectra, mu: float) -> None:
     """The rest of equation 11: L + mu Hc becomes L + mu (Hc - Hm)."""
     lagrange, h = multiplier.reshape(-1).view(np.float32), masked.reshape(-1).view(np.float32)
     for i in range(len(h)):

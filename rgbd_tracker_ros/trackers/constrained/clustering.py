@@ -18,7 +18,7 @@ def sensor_noise(depth: float) -> float:
 
 @kernel
 def seeds(histogram: Row) -> Row:
-    """The bins of the peaks. A lone peak gets the last bin for company, so that outliers have a cluster to join."""
+    """The bins of the peaks. With a single peak, the last bin is a seed too, so that outliers have a cluster."""
     is_seed = np.zeros(len(histogram), np.bool_)
     filled = np.flatnonzero(histogram > _PEAK_HEIGHT * histogram.max())
     for index in filled[np.argsort(-histogram[filled], kind="mergesort")]:

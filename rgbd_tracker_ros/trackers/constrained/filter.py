@@ -21,17 +21,21 @@ from rgbd_tracker_ros.vision.sampling import sample_color
 CELLS = 32  # each way across the window
 CELL = 4  # samples each way across a cell
 CHANNELS = ORIENTATIONS + NAMES + 1
-_LEAST_MASK = 0.05  # of the box
+_MIN_MASK = 0.05  # of the box
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Detection(NamedTuple):
+    """The peak of the filter's response."""
+
     placement: Placement
     similarity: float  # equation 19
-    reliability: Row  # equation 17
+    reliability: Row  # equation 17, for each channel
 
 
 class ConstrainedFilter:
+    """A DCF on (CHANNELS, CELLS, CELLS) HOG and colour-name features, with channel reliability weights."""
+
     def __init__(self, parameters: ConstrainedParameters) -> None:
         self._parameters = parameters
         self._features = Fourier(CHANNELS, CELLS, CELLS)
@@ -47,7 +51,7 @@ class ConstrainedFilter:
         self.learn(frame, target, mask, np.ones(CHANNELS, np.float32), 1.0)
 
     def locate(self, frame: Frame, target: Placement) -> Detection:
-        """Equations 15, 17 and 19: the weighted response says where, and the plain one how alike."""
+        """Equations 15, 17 and 19: the weighted response gives the place, and the plain sum the similarity."""
         responses = self._respond(self._describe(frame, target), self._filter)
         right, down, _ = peak(np.einsum("c,cyx->yx", self._weights, responses))
         step = self._step(target)
@@ -92,5 +96,5 @@ class ConstrainedFilter:
         cells = cv2.resize(mask, (2 * across, 2 * down), interpolation=cv2.INTER_AREA) > 0.5
         support, middle = np.zeros((CELLS, CELLS), np.float32), CELLS // 2
         box = support[middle - down : middle + down, middle - across : middle + across]
-        box[...] = cells if np.count_nonzero(cells) >= _LEAST_MASK * cells.size else 1
+        box[...] = cells if np.count_nonzero(cells) >= _MIN_MASK * cells.size else 1
         return np.asarray(cv2.dilate(support, _NEIGHBOURS), np.float32)

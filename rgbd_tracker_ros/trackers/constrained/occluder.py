@@ -17,6 +17,8 @@ _REGULARISATION = 1e-4
 
 
 class OccluderFilter:
+    """A KCF on HOG features of colour and depth. Boxes are in pixels."""
+
     def __init__(self, parameters: ConstrainedParameters) -> None:
         self._parameters = parameters
         self._features = Fourier(2 * ORIENTATIONS, CELLS, CELLS)
@@ -31,8 +33,8 @@ class OccluderFilter:
 
     def follow(self, frame: Frame, box: Box) -> Box:
         """Where the occluder has gone from this box."""
-        likeness = self._gaussian_kernel(self._describe(frame, box), self._template)
-        right, down, _ = peak(self._plane.inverse(likeness * self._coefficients)[0])
+        kernel = self._gaussian_kernel(self._describe(frame, box), self._template)
+        right, down, _ = peak(self._plane.inverse(kernel * self._coefficients)[0])
         cells = self._window(box, CELLS)
         box = Box(box.x + right * cells.step_x, box.y + down * cells.step_y, box.w, box.h)
         features = self._describe(frame, box)
@@ -52,8 +54,8 @@ class OccluderFilter:
         return self._features.forward()
 
     def _fit(self, features: Spectra) -> Spectra:
-        likeness = np.maximum(self._gaussian_kernel(features, features).real, 0)  # only rounding makes it negative
-        return np.asarray(self._label / (likeness + _REGULARISATION), np.complex64)
+        kernel = np.maximum(self._gaussian_kernel(features, features).real, 0)  # only rounding makes it negative
+        return np.asarray(self._label / (kernel + _REGULARISATION), np.complex64)
 
     def _gaussian_kernel(self, first: Spectra, second: Spectra) -> Spectra:
         """The spectrum of the kernel between `second` and every shift of `first`."""

@@ -7,6 +7,8 @@ from rgbd_tracker_ros.core import Parameters, parameter
 
 @dataclass(frozen=True)
 class ConstrainedParameters(Parameters):
+    """The settings of the tracker, with the paper's symbols where it has them."""
+
     padding: float = parameter(2.0, 0.5, 8.0, "The window's side is mean(w, h) + padding * sqrt(w h)")
     learning_rate: float = parameter(0.02, 0.0, 1.0, "The share of the model that each frame replaces")
     regularisation: float = parameter(0.05, 1e-6, 100.0, "The paper's lambda: the penalty on the filter's size")

@@ -28,6 +28,8 @@ class Surface(NamedTuple):
 
 
 class Segmentation:
+    """A box's depth clusters, split into connected components. `depth` (metres) and `labels` are (GRID, GRID)."""
+
     def __init__(self, frame: Frame, box: Box, bin_width: float, least_area: float) -> None:
         self.window = Window.over(box, GRID, GRID)
         self.depth = sample_depth(frame, self.window)

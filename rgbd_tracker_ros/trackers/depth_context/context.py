@@ -17,6 +17,8 @@ DEPTH_UNIT = 65535 / 8 / 599 / 1000  # metres: the paper maps Princeton's eighth
 
 
 class ContextModel:
+    """A correlation filter on (ORIENTATIONS, CELLS, CELLS) HOG features of the target's surroundings."""
+
     def __init__(self, parameters: DepthContextParameters) -> None:
         self._parameters = parameters
         self._features = Fourier(ORIENTATIONS, CELLS, CELLS)

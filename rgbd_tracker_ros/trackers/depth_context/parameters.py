@@ -7,6 +7,8 @@ from rgbd_tracker_ros.core import Parameters, parameter
 
 @dataclass(frozen=True)
 class DepthContextParameters(Parameters):
+    """The settings of the tracker, with the paper's symbols where it has them."""
+
     padding: float = parameter(1.0, 0.25, 4.0, "How much wider and taller the context is than the box", "boxes")
     alpha: float = parameter(2.25, 0.1, 100.0, "The width of the confidence map's peak")
     beta: float = parameter(1.0, 0.25, 4.0, "The shape of the confidence map's peak: 1 is sharp, 2 a Gaussian")

@@ -20,6 +20,8 @@ _AROUND = np.ones((3, 3), np.uint8)
 
 
 class Seed(NamedTuple):
+    """The pixel that region growing starts from."""
+
     x: float
     y: float
     depth: float  # metres, NO_READING or OUTSIDE
@@ -35,6 +37,8 @@ def central_seed(frame: Frame, box: Box) -> Seed:
 
 
 class Region(NamedTuple):
+    """The target's mask, on a (GRID, GRID) grid."""
+
     cells: Grid  # ones on the target
     limits: Box  # what the grid covers
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette
@@ -17,6 +17,8 @@ from rgbd_tracker_ros.vision.timeline import Timeline
 
 
 class DepthContext:
+    """Spatio-temporal context tracking weighted by depth, with the box taken from region growing in depth."""
+
     def __init__(self, parameters: DepthContextParameters) -> None:
         self._parameters = parameters
         self._context = ContextModel(parameters)
@@ -40,12 +42,18 @@ class DepthContext:
         if self._is_occluded(seed):
             substitute = self._region.reseed(frame, self._target, self._parameters.occlusion_tolerance)
             if substitute is None:
-                return unseen(frame, self._target.box(), self._front)
+                return self._estimator.with_prediction(frame, unseen(frame, self._target.box(), self._front))
             seed, found = substitute, found.moved_to(substitute.x, substitute.y)
             rate *= self._suppression(found)
         self._move(frame, found, seed, self._parameters.reach)
         self._context.learn(frame, self._target, rate)
         return self._report(frame, self._region.box, seed, confidence)
+
+    def correct(self, box: Box) -> None:
+        self._target, self._region = Placement.of(box, self._target.depth), Region.filling(box)
+
+    def propose(self, boxes: Sequence[Box]) -> None:
+        """Not used: the paper has no re-detection, and so nothing to verify a place with."""
 
     def _follow_resolution(self, frame: Frame) -> None:
         if self._timeline is None:
@@ -55,7 +63,7 @@ class DepthContext:
         self._target, self._region = self._target.zoomed(*zoom), self._region.zoomed(*zoom)
 
     def _is_occluded(self, seed: Seed) -> bool:
-        """Algorithm 2, line 3. A hole says nothing either way."""
+        """Algorithm 2, line 3. A missing reading is no evidence of occlusion."""
         reference = self._target.depth
         if seed.depth == NO_READING or not reference:
             return seed.depth == OUTSIDE

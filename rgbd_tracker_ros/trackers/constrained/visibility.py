@@ -14,10 +14,10 @@ from rgbd_tracker_ros.vision.regions import bounds
 from rgbd_tracker_ros.vision.sampling import FARTHEST, OUTSIDE, sample_depth
 
 _FIRST_BIN = 0.1  # of the depth. Narrower bins cut a body into slices, whose small spread keeps them narrow
-_LEAST_GATE = 0.15  # of the depth. A flat target has next to no spread, but it still moves
+_MIN_GATE = 0.15  # of the depth. A flat target has next to no spread, but it still moves
 
 
-class Layer(NamedTuple):
+class DepthLayer(NamedTuple):
     """The depths at which the target was last seen."""
 
     depth: float = 0.0  # metres; zero until there has been a reading
@@ -29,11 +29,11 @@ class Layer(NamedTuple):
         return self.depth - 1.5 * self.spread
 
     def holds(self, depth: float) -> bool:
-        return abs(depth - self.depth) <= max(3 * self.spread, _LEAST_GATE * self.depth)
+        return abs(depth - self.depth) <= max(3 * self.spread, _MIN_GATE * self.depth)
 
-    def reaching(self, depth: float) -> Layer:
+    def reaching(self, depth: float) -> DepthLayer:
         """This layer, moved to the depth if it does not hold it."""
-        return self if self.holds(depth) else Layer(depth, self.spread)
+        return self if self.holds(depth) else DepthLayer(depth, self.spread)
 
     def matches(self, surfaces: list[Surface]) -> list[Surface]:
         """The surfaces that could be the target, closest first."""
@@ -41,7 +41,9 @@ class Layer(NamedTuple):
         return sorted(near, key=lambda surface: abs(surface.depth - self.depth))
 
 
-class View(NamedTuple):
+class Visibility(NamedTuple):
+    """What is seen in the target's box. The mask is (GRID, GRID), on the window."""
+
     surface: Surface | None  # the target's, if any is at its depth
     mask: Grid  # that surface, or else all that is not hidden
     window: Window
@@ -51,7 +53,7 @@ class View(NamedTuple):
     filled: float | None  # the surface's share of the box, holes aside; None if the box is mostly holes
 
 
-def view_of(frame: Frame, box: Box, layer: Layer, smallest_region: float) -> View:
+def visibility_of(frame: Frame, box: Box, layer: DepthLayer, smallest_region: float) -> Visibility:
     if layer.depth:
         segmentation = Segmentation(frame, box, layer.spread, smallest_region * box.area)
         surface = next(iter(layer.matches(segmentation.surfaces)), None)
@@ -67,7 +69,7 @@ def view_of(frame: Frame, box: Box, layer: Layer, smallest_region: float) -> Vie
     visible = bounds(in_sight, segmentation.window) if hidden < 1 else None
     known = int(np.count_nonzero(depth))
     filled = (0.0 if surface is None else float(mask.sum()) / known) if known > GRID**2 / 2 else None
-    return View(surface, mask, segmentation.window, visible, occluded, hidden, filled)
+    return Visibility(surface, mask, segmentation.window, visible, occluded, hidden, filled)
 
 
 def _first_surface(frame: Frame, box: Box, least_area: float) -> tuple[Segmentation, Surface | None]:
