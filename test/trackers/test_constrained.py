@@ -7,7 +7,7 @@ from test_any_tracker import START, card, slide
 from rgbd_tracker_ros import Box, State, create_tracker
 from rgbd_tracker_ros.simulation import Scene
 from rgbd_tracker_ros.trackers.constrained.admm import solve
-from rgbd_tracker_ros.trackers.constrained.clustering import cluster_depths, k_means, seeds, sensor_noise
+from rgbd_tracker_ros.trackers.constrained.clustering import cluster_depths, k_means, min_bin_width, seeds
 from rgbd_tracker_ros.trackers.constrained.occluder import OccluderFilter
 from rgbd_tracker_ros.trackers.constrained.parameters import ConstrainedParameters
 from rgbd_tracker_ros.trackers.constrained.reliability import channel_weights, detection_reliability
@@ -103,8 +103,8 @@ def test_a_few_outliers_stay_out_of_the_only_cluster_and_holes_join_none():
     np.testing.assert_allclose(cluster_depths(depth, 0.05), expected, atol=1e-5)
 
 
-def test_sensor_noise_is_in_metres():
-    assert sensor_noise(2.0) == pytest.approx(0.032)
+def test_min_bin_width_is_in_metres():
+    assert min_bin_width(2.0) == pytest.approx(0.032)
 
 
 def test_measurements_agree_with_numpy():

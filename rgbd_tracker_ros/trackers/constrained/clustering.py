@@ -3,6 +3,7 @@
 import numpy as np
 
 from rgbd_tracker_ros.vision.kernel import Grid, Row, kernel
+from rgbd_tracker_ros.vision.noise import depth_noise
 
 _PEAK_GAP = 3  # bins between seeds, at least
 _PEAK_HEIGHT = 0.005  # of the tallest bin, at least
@@ -10,10 +11,9 @@ _SETTLED = 0.001  # metres
 _MAX_ROUNDS = 100  # K-means settles in a handful; this only guards against rounding
 
 
-def sensor_noise(depth: float) -> float:
-    """A Kinect's depth noise in metres, with the margin that makes it a bin's least width."""
-    millimetres = 1000 * depth
-    return 2.5 * (2.3 + 5.5e-4 * millimetres + 2.35e-6 * millimetres**2) / 1000
+def min_bin_width(depth: float) -> float:
+    """Metres. In narrower bins, the sensor's noise would split one surface into several clusters."""
+    return 2 * depth_noise(depth)
 
 
 @kernel

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
-from rgbd_tracker_ros.trackers.constrained.clustering import cluster_depths, sensor_noise
+from rgbd_tracker_ros.trackers.constrained.clustering import cluster_depths, min_bin_width
 from rgbd_tracker_ros.vision.kernel import Grid, Labels, kernel
 from rgbd_tracker_ros.vision.regions import bounds, connected_components
 from rgbd_tracker_ros.vision.sampling import sample_depth
@@ -39,7 +39,7 @@ class Segmentation:
         for label in np.flatnonzero(table[:, 0] * cell_area >= least_area).tolist():
             _, column, row, depth, spread = table[label].tolist()
             x, y = self.window.to_image(column, row)
-            self.surfaces.append(Surface(label, x, y, depth, max(spread, sensor_noise(depth))))
+            self.surfaces.append(Surface(label, x, y, depth, max(spread, min_bin_width(depth))))
 
     def mask(self, surface: Surface) -> Grid:
         return np.equal(self.labels, surface.label).astype(np.float32)

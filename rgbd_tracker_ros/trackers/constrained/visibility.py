@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Frame, Window
-from rgbd_tracker_ros.trackers.constrained.clustering import sensor_noise
+from rgbd_tracker_ros.trackers.constrained.clustering import min_bin_width
 from rgbd_tracker_ros.trackers.constrained.segmentation import GRID, Segmentation, Surface
 from rgbd_tracker_ros.vision.kernel import Grid
 from rgbd_tracker_ros.vision.regions import bounds
@@ -76,6 +76,6 @@ def _first_surface(frame: Frame, box: Box, least_area: float) -> tuple[Segmentat
     """The nearest. If the box's middle is mostly holes there is none: its readings are of what lies around."""
     middle = Window(*box.centre, box.w / GRID, box.h / GRID, GRID // 2, GRID // 2)
     typical = float(np.median(sample_depth(frame, middle).clip(min=0)))
-    segmentation = Segmentation(frame, box, max(_FIRST_BIN * typical, sensor_noise(typical)), least_area)
+    segmentation = Segmentation(frame, box, max(_FIRST_BIN * typical, min_bin_width(typical)), least_area)
     surfaces = segmentation.surfaces if typical else []
     return segmentation, min(surfaces, key=lambda surface: surface.depth, default=None)
