@@ -13,11 +13,12 @@ from rgbd_tracker_ros.core import Box, Estimate, Frame, Motion, Prediction, Silh
 from rgbd_tracker_ros.vision.kernel import Affine, DepthImage, Grid, Row, kernel
 from rgbd_tracker_ros.vision.noise import depth_noise
 from rgbd_tracker_ros.vision.sampling import is_reading
-from rgbd_tracker_ros.vision.velocity import MAX_SPEED, AxisFilter
+from rgbd_tracker_ros.vision.velocity import MAX_SPEED, AxisFilter, Measurement
 
 SAMPLES, STRIDE = 233, 144  # a Fibonacci lattice, which spreads this many points evenly over a box of any size
 MASK_ERROR = 0.04  # how far a tracker's mask moves the centroid, as a share of the target's size
 DEPTH_BIAS = 0.5  # the share of a reading's noise that averaging over the target does not remove
+TRUNCATED = 0.05  # the occluded fraction from which a change of outline is put down to the occluder
 MEMORY = 1.1  # seconds after which the last measurement says nothing of velocity
 JUMP = 0.2  # metres beyond the reach of MAX_SPEED that mean a jump, such as a target found again elsewhere
 
@@ -40,7 +41,7 @@ class PositionEstimator:
         self._track: _Track | None = None
         self._depth = math.inf
 
-    def locate(self, frame: Frame, box: Box, silhouette: Silhouette | None) -> Motion | None:
+    def locate(self, frame: Frame, box: Box, silhouette: Silhouette | None, occluded_fraction: float = 0.0) -> Motion | None:
         """None without intrinsics, or with too little depth on the target. With no silhouette, the box is the mask."""
         share, points = surface_points(frame, box, silhouette)
         if not share:
@@ -57,7 +58,11 @@ class PositionEstimator:
         position, (x, y, z) = frame.viewpoint.apply(centroid.tolist()), map(_vector, covariance)
         motion = Motion(position, (x[0], y[1], z[2]), None, None, _vector(size), (x, y, z))
 
-        measurements = list(zip(position, spread, motion.position_variance, strict=True))
+        margin = min(box.x, box.y, frame.shape[1] - box.x - box.w, frame.shape[0] - box.y - box.h)
+        truncated = occluded_fraction > TRUNCATED or margin < 0.01 * max(frame.shape)
+        measurements = [
+            Measurement(*values, truncated) for values in zip(position, motion.position_variance, spread, strict=True)
+        ]
         period = self._elapsed(frame)
         if (
             self._track
@@ -66,13 +71,13 @@ class PositionEstimator:
         ):
             u, v, w = filters = self._track.filters
             for axis, measurement in zip(filters, measurements, strict=True):
-                axis.update(period, *measurement)
+                axis.update(period, measurement)
             motion = motion._replace(
                 velocity=(u.velocity, v.velocity, w.velocity),
                 velocity_variance=(u.velocity_variance, v.velocity_variance, w.velocity_variance),
             )
         else:
-            filters = [AxisFilter(*measurement) for measurement in measurements]
+            filters = [AxisFilter(measurement) for measurement in measurements]
         self._track = _Track(frame.stamp, frame.pose is not None, motion, filters)
         return motion
 
@@ -82,7 +87,8 @@ class PositionEstimator:
         if estimate.box or estimate.state is State.LOST or self._track is None or not elapsed > 0:
             return estimate
         (x, xx), (y, yy), (z, zz) = (axis.predict(elapsed) for axis in self._track.filters)
-        return replace(estimate, predicted=Prediction((x, y, z), (xx, yy, zz)))
+        thickness = sorted(axis.widest for axis in self._track.filters)[1] ** 2  # of which only the front is seen
+        return replace(estimate, predicted=Prediction((x, y, z), (xx + thickness, yy + thickness, zz + thickness)))
 
     def _elapsed(self, frame: Frame) -> float:
         """Seconds since the last measurement, or NaN if that was without a stamp or in another frame of reference."""

@@ -22,7 +22,7 @@ def seen(
     if inside is None:
         return Estimate(State.OUT_OF_VIEW)
     state = State.PARTLY_OCCLUDED if occluded_fraction > _HARDLY_HIDDEN else State.VISIBLE
-    motion = None if estimator is None else estimator.locate(frame, inside, silhouette)
+    motion = None if estimator is None else estimator.locate(frame, inside, silhouette, occluded_fraction)
     return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
 
 

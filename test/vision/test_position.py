@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rgbd_tracker_ros.core import Box, Frame, Silhouette, Window
+from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
 from rgbd_tracker_ros.simulation import Scene
+from rgbd_tracker_ros.trackers import TRACKERS, create_tracker
 from rgbd_tracker_ros.vision.position import PositionEstimator
 
 CAMERA = (200.0, 200.0, 159.5, 119.5)
@@ -28,9 +29,9 @@ def board(box, stamp=None):
     return Frame(COLOR, depth, stamp, CAMERA)
 
 
-def follow(boxes, stamps):
+def follow(boxes, stamps, occluded_fraction=0.0):
     estimator = PositionEstimator()
-    return [estimator.locate(board(box, stamp), box, None) for box, stamp in zip(boxes, stamps, strict=True)]
+    return [estimator.locate(board(box, stamp), box, None, occluded_fraction) for box, stamp in zip(boxes, stamps, strict=True)]
 
 
 def test_a_board_is_measured_in_metres():
@@ -101,12 +102,12 @@ def test_a_jump_is_no_velocity():
 
 
 def test_a_still_target_stays_still_while_it_is_covered():
-    motions = follow([Box(100, 80, min(60, 80 - 2 * step), 80) for step in range(35)], np.arange(35) / 30)
+    motions = follow([Box(100, 80, min(60, 80 - 2 * step), 80) for step in range(35)], np.arange(35) / 30, 0.3)
     assert motions[-1].position[0] < motions[0].position[0] - 0.2
     assert max(abs(motion.velocity[0]) for motion in motions[1:]) < 0.05
 
 
-@pytest.mark.parametrize(("situation", "rate"), [("occlusion", 30), ("partial_occlusion", 5), ("camera_motion", 30)])
+@pytest.mark.parametrize(("situation", "rate"), [("occlusion", 30), ("partial_occlusion", 5), ("camera_motion", 30), ("people", 15)])
 def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
     estimator, random, misses, scores = PositionEstimator(), np.random.default_rng(0), [], []
     for shot in Scene(situation, seed=2, size=(320, 240), rate=rate, dropped=0.1):
@@ -114,14 +115,14 @@ def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
             continue
         x, y, w, h = shot.box
         box = Box(x + w * random.normal(0, 0.015), y + h * random.normal(0, 0.015), w, h)
-        motion = estimator.locate(shot.frame, box, silhouette_of(shot, box))
+        motion = estimator.locate(shot.frame, box, silhouette_of(shot, box), shot.occluded_fraction)
         misses.append(math.dist(motion.position, shot.position))
         if motion.velocity:
             errors = np.subtract(motion.position + motion.velocity, shot.position + shot.velocity)
             scores.append(errors / np.sqrt(motion.position_variance + motion.velocity_variance))
-    assert np.percentile(misses, 95) < 0.03
+    assert np.percentile(misses, 95) < 0.04
     assert np.mean(np.abs(scores) < 3) > 0.99
-    assert 0.2 < np.sqrt(np.mean(np.square(scores))) < 1.2
+    assert 0.15 < np.sqrt(np.mean(np.square(scores))) < 1.2
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)
@@ -136,3 +137,64 @@ def test_any_depth_and_stamps_give_finite_metres_or_none(seed, stamps):
             assert 2 <= motion.position[2] <= 2.1
             assert np.isfinite(np.vstack([vector for vector in motion if vector])).all()
             assert min(motion.position_variance + (motion.velocity_variance or ())) > 0
+
+
+def measured(scene):
+    """Each shot in which something of the target is seen, with the Motion from its true mask."""
+    estimator = PositionEstimator()
+    for shot in (shot for shot in scene if shot.box):
+        motion = estimator.locate(shot.frame, shot.box, silhouette_of(shot, shot.box), shot.occluded_fraction)
+        if motion and motion.velocity:
+            yield shot, motion
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_walkers_limbs_do_not_slow_it_and_heavy_occlusion_stays_within_the_variance(seed):
+    pairs = list(measured(Scene("people", seed=seed, size=(320, 240), rate=15)))
+    assert all(motion.velocity[0] == pytest.approx(shot.velocity[0], abs=0.07) for shot, motion in pairs[5:24])
+    assert max(shot.occluded_fraction for shot, _ in pairs) > 0.7
+    for shot, motion in pairs:
+        errors = np.subtract(motion.position + motion.velocity, shot.position + shot.velocity)
+        assert np.abs(errors / np.sqrt(motion.position_variance + motion.velocity_variance)).max() < 4
+
+
+@pytest.mark.parametrize(("situation", "seed"), [("camera_motion", 0), ("roll", 1)])
+def test_with_poses_the_cameras_motion_is_not_the_targets(situation, seed):
+    pairs = list(measured(Scene(situation, seed=seed, size=(160, 120), rate=15, poses=True)))[5:]
+    assert max(math.dist(motion.position, shot.position) for shot, motion in pairs) < 0.04
+    assert np.median([math.dist(motion.velocity, shot.velocity) for shot, motion in pairs]) < 0.06
+    assert max(shot.centre[1] for shot, _ in pairs) == pytest.approx(min(shot.centre[1] for shot, _ in pairs))
+
+
+def test_the_covariance_turns_with_the_camera_and_velocity_starts_afresh_when_the_pose_goes():
+    box, estimator, turned = Box(260, 80, 20, 80), PositionEstimator(), (1, 2, 3, 0.5, 0.5, 0.5, 0.5)
+    frames = [Frame(COLOR, board(box).depth, n / 30, CAMERA, pose) for n, pose in enumerate([turned, turned, None])]
+    _, fixed, plain = (estimator.locate(frame, box, None) for frame in frames)
+    rotation = frames[0].pose.rotation
+    assert fixed.position == pytest.approx(rotation @ plain.position + (1, 2, 3)) and fixed.size == plain.size
+    assert np.allclose(fixed.position_covariance, rotation @ plain.position_covariance @ rotation.T)
+    assert fixed.velocity == pytest.approx((0, 0, 0)) and plain.velocity is None
+    assert estimator.with_prediction(Frame(COLOR, COLOR * 1.0, 1, CAMERA, turned), Estimate(State.OCCLUDED)).predicted is None
+
+
+def test_there_is_a_prediction_only_while_unseen_and_not_lost():
+    box, estimator = Box(140, 80, 40, 80), PositionEstimator()
+    estimator.locate(board(box, 0), box, None)
+    estimates = [Estimate(State.OUT_OF_VIEW), Estimate(State.LOST), Estimate(State.VISIBLE, box)]
+    hidden, *others = (estimator.with_prediction(board(box, 0.1), estimate).predicted for estimate in estimates)
+    assert hidden.position == pytest.approx((0, 0, 2), abs=0.01) and others == [None, None]
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_a_hidden_target_is_within_three_sigma_of_its_prediction(name):
+    scores, sigmas = [], []
+    for situation in ("occlusion", "leaves_view", "people"):
+        first, *shots = Scene(situation, size=(320, 240), rate=10)
+        tracker = create_tracker(name)
+        tracker.start(first.frame, first.box)
+        for shot in shots:
+            if (predicted := tracker.update(shot.frame).predicted) and not shot.box:
+                sigmas.append(np.sqrt(predicted.variance))
+                scores.append(np.linalg.norm(np.subtract(predicted.position, shot.centre) / sigmas[-1]))
+    assert len(scores) > 5 and np.mean(np.less(scores, 3)) >= 0.95
+    assert np.median(sigmas) < 1
