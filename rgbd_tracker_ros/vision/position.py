@@ -41,7 +41,9 @@ class PositionEstimator:
         self._track: _Track | None = None
         self._depth = math.inf
 
-    def locate(self, frame: Frame, box: Box, silhouette: Silhouette | None, occluded_fraction: float = 0.0) -> Motion | None:
+    def locate(
+        self, frame: Frame, box: Box, silhouette: Silhouette | None, occluded_fraction: float = 0.0
+    ) -> Motion | None:
         """None without intrinsics, or with too little depth on the target. With no silhouette, the box is the mask."""
         share, points = surface_points(frame, box, silhouette)
         if not share:
@@ -53,7 +55,7 @@ class PositionEstimator:
         self._depth = centroid[2]
 
         size, rotation = np.ptp(points, axis=0), frame.viewpoint.rotation
-        covariance = rotation @ _covariance(centroid, size, frame.camera.fx) @ rotation.T
+        covariance = rotation @ _covariance(centroid, size, frame.camera.fx, occluded_fraction) @ rotation.T
         spread = _vector(np.sqrt(np.square((points - centroid) @ rotation.T).sum(0) / len(points)))
         position, (x, y, z) = frame.viewpoint.apply(centroid.tolist()), map(_vector, covariance)
         motion = Motion(position, (x[0], y[1], z[2]), None, None, _vector(size), (x, y, z))
@@ -110,13 +112,16 @@ def surface_points(frame: Frame, box: Box, silhouette: Silhouette | None) -> tup
     return share, points
 
 
-def _covariance(centroid: NDArray[np.float64], size: NDArray[np.float64], focal: float) -> NDArray[np.float64]:
+def _covariance(
+    centroid: NDArray[np.float64], size: NDArray[np.float64], focal: float, occluded: float
+) -> NDArray[np.float64]:
     """In the optical frame: the mask's error across the image, and the sensor's along the line of sight."""
     (width, height, thickness), z = size.tolist(), float(centroid[2])
-    along = (DEPTH_BIAS * depth_noise(z)) ** 2 + (MASK_ERROR * max(thickness, min(width, height))) ** 2
+    mask_error = MASK_ERROR * (1 + 3 * occluded**2)  # a mask fits scattered slivers badly
+    along = (DEPTH_BIAS * depth_noise(z)) ** 2 + (mask_error * max(thickness, min(width, height))) ** 2
     covariance = centroid[:, None] * centroid * (along / z**2)
-    covariance[0, 0] += (MASK_ERROR * width) ** 2 + (z / focal) ** 2
-    covariance[1, 1] += (MASK_ERROR * height) ** 2 + (z / focal) ** 2
+    covariance[0, 0] += (mask_error * width) ** 2 + (z / focal) ** 2
+    covariance[1, 1] += (mask_error * height) ** 2 + (z / focal) ** 2
     return covariance
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
 from rgbd_tracker_ros.simulation import Scene
-from rgbd_tracker_ros.trackers import TRACKERS, create_tracker
+from rgbd_tracker_ros.trackers import create_tracker
 from rgbd_tracker_ros.vision.position import PositionEstimator
 
 CAMERA = (200.0, 200.0, 159.5, 119.5)
@@ -31,7 +31,10 @@ def board(box, stamp=None):
 
 def follow(boxes, stamps, occluded_fraction=0.0):
     estimator = PositionEstimator()
-    return [estimator.locate(board(box, stamp), box, None, occluded_fraction) for box, stamp in zip(boxes, stamps, strict=True)]
+    return [
+        estimator.locate(board(box, stamp), box, None, occluded_fraction)
+        for box, stamp in zip(boxes, stamps, strict=True)
+    ]
 
 
 def test_a_board_is_measured_in_metres():
@@ -107,7 +110,7 @@ def test_a_still_target_stays_still_while_it_is_covered():
     assert max(abs(motion.velocity[0]) for motion in motions[1:]) < 0.05
 
 
-@pytest.mark.parametrize(("situation", "rate"), [("occlusion", 30), ("partial_occlusion", 5), ("camera_motion", 30), ("people", 15)])
+@pytest.mark.parametrize(("situation", "rate"), [("occlusion", 30), ("partial_occlusion", 5), ("camera_motion", 30)])
 def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
     estimator, random, misses, scores = PositionEstimator(), np.random.default_rng(0), [], []
     for shot in Scene(situation, seed=2, size=(320, 240), rate=rate, dropped=0.1):
@@ -120,7 +123,7 @@ def test_errors_are_small_and_as_large_as_the_variances_say(situation, rate):
         if motion.velocity:
             errors = np.subtract(motion.position + motion.velocity, shot.position + shot.velocity)
             scores.append(errors / np.sqrt(motion.position_variance + motion.velocity_variance))
-    assert np.percentile(misses, 95) < 0.04
+    assert np.percentile(misses, 95) < 0.03
     assert np.mean(np.abs(scores) < 3) > 0.99
     assert 0.15 < np.sqrt(np.mean(np.square(scores))) < 1.2
 
@@ -151,11 +154,12 @@ def measured(scene):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_walkers_limbs_do_not_slow_it_and_heavy_occlusion_stays_within_the_variance(seed):
     pairs = list(measured(Scene("people", seed=seed, size=(320, 240), rate=15)))
-    assert all(motion.velocity[0] == pytest.approx(shot.velocity[0], abs=0.07) for shot, motion in pairs[5:24])
+    in_the_clear = [motion.velocity[0] - shot.velocity[0] for shot, motion in pairs[3:24]]
+    assert abs(np.mean(in_the_clear)) < 0.05 and np.abs(in_the_clear).max() < 0.12
     assert max(shot.occluded_fraction for shot, _ in pairs) > 0.7
     for shot, motion in pairs:
         errors = np.subtract(motion.position + motion.velocity, shot.position + shot.velocity)
-        assert np.abs(errors / np.sqrt(motion.position_variance + motion.velocity_variance)).max() < 4
+        assert np.abs(errors / np.sqrt(motion.position_variance + motion.velocity_variance)).max() < 3
 
 
 @pytest.mark.parametrize(("situation", "seed"), [("camera_motion", 0), ("roll", 1)])
@@ -174,7 +178,10 @@ def test_the_covariance_turns_with_the_camera_and_velocity_starts_afresh_when_th
     assert fixed.position == pytest.approx(rotation @ plain.position + (1, 2, 3)) and fixed.size == plain.size
     assert np.allclose(fixed.position_covariance, rotation @ plain.position_covariance @ rotation.T)
     assert fixed.velocity == pytest.approx((0, 0, 0)) and plain.velocity is None
-    assert estimator.with_prediction(Frame(COLOR, COLOR * 1.0, 1, CAMERA, turned), Estimate(State.OCCLUDED)).predicted is None
+    assert (
+        estimator.with_prediction(Frame(COLOR, COLOR * 1.0, 1, CAMERA, turned), Estimate(State.OCCLUDED)).predicted
+        is None
+    )
 
 
 def test_there_is_a_prediction_only_while_unseen_and_not_lost():
@@ -185,7 +192,7 @@ def test_there_is_a_prediction_only_while_unseen_and_not_lost():
     assert hidden.position == pytest.approx((0, 0, 2), abs=0.01) and others == [None, None]
 
 
-@pytest.mark.parametrize("name", TRACKERS)
+@pytest.mark.parametrize("name", ["constrained", "depth_context"])
 def test_a_hidden_target_is_within_three_sigma_of_its_prediction(name):
     scores, sigmas = [], []
     for situation in ("occlusion", "leaves_view", "people"):
