@@ -97,7 +97,9 @@ def pair_stamps(color: Sequence[int], depth: Sequence[int]) -> list[tuple[int, i
     color_runs, depth_runs = _runs(color), _runs(depth)
     if len(color_runs) > 1 or len(depth_runs) > 1:
         by_run = [pair for runs in zip(color_runs, depth_runs, strict=False) for pair in _nearest_pairs(*runs)]
-        pairs = max(by_run, pairs, key=len)  # a list that is merely out of order has runs that do not correspond
+        # A list that is merely out of order has runs too, but they do not correspond.
+        if len(by_run) >= len(pairs) / (2 if len(color_runs) == len(depth_runs) else 1):
+            pairs = by_run
     return sorted(pairs)
 
 

@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Box(NamedTuple):
     """The top left corner and the size. Pixel (column, row) covers [column, column + 1) x [row, row + 1)."""
@@ -23,7 +25,7 @@ class Box(NamedTuple):
     def checked(cls, values: Iterable[float], shape: tuple[int, int]) -> Box:
         """A user's box, cut to an image of this (rows, columns) shape and at least a pixel each way."""
         try:
-            box = cls(*(float(value) for value in values))
+            box = cls(*(float(value) for value in np.ravel(list(values))))
         except (TypeError, ValueError, OverflowError):
             raise ValueError(f"a box is four numbers, x, y, w, h; got {values!r}") from None
         if not all(map(math.isfinite, box)):
@@ -60,7 +62,7 @@ class Box(NamedTuple):
         return self.intersection(Box(0.0, 0.0, float(shape[1]), float(shape[0])))
 
     def overlap(self, other: Box) -> float:
-        """Intersection over union."""
+        """Intersection over union (IoU)."""
         common = self.intersection(other)
         return 0.0 if common is None else common.area / (self.area + other.area - common.area)
 

@@ -1,10 +1,10 @@
 """Image messages of every encoding and transport, sound and damaged."""
 
+import gzip
 import struct
 import subprocess
 import sys
 import zlib
-from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -13,12 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from rosbags.highlevel import AnyReader
 from rosbags.image import image_to_cvimage
 
-from rgbd_tracker_ros.camera.decoding import COLOR_ENCODINGS, DEPTH_ENCODINGS, decode_color, decode_depth
+from rgbd_tracker_ros.camera.decoding import COLOR_ENCODINGS, DEPTH_ENCODINGS, decode_color, decode_depth, encoding_of
 
-BAGS = Path(__file__).parents[3] / "shared" / "bags"
 BGR = np.full((12, 16, 3), (40, 120, 200), np.uint8)
 MILLIMETRES = (np.arange(12 * 16).reshape(12, 16) * 300).astype(np.uint16)
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -150,22 +148,29 @@ def test_compressed_metres_are_quantised_inverse_depth(codec):
     np.testing.assert_allclose(decode_depth(compressed(f"32FC1; compressedDepth {codec}", data), None), metres, 1e-3)
 
 
-@pytest.mark.skipif(not BAGS.is_dir(), reason="needs the bags of real messages")
-def test_real_transports_give_the_raw_frames():
-    def decoded(name):
-        with AnyReader([BAGS / name]) as bag:
-            return {
-                link.topic.split("/image")[0]: (decode_depth if "/depth/" in link.topic else decode_color)(
-                    bag.deserialize(data, link.msgtype), image_to_cvimage
-                ).astype(int)
-                for link, _, data in bag.messages()
-                if link.msgtype.endswith("Image")
-            }
+def zstd(image, compress=gzip.compress):
+    """That transport's layout: the Image's own fields, and then a gzip stream."""
+    fields = struct.pack("<IIBII", image.height, image.width, image.is_bigendian, image.step, len(image.encoding))
+    return compressed("zstd", fields + image.encoding.encode() + compress(image.data))
 
-    answers, others = decoded("raw.bag"), [*decoded("compressed.bag").items(), *decoded("compressedDepth.bag").items()]
-    assert len(others) == 5
-    for topic, image in others:
-        assert np.abs(image - answers[topic]).mean() <= (0 if "depth" in topic else 6), topic
+
+@pytest.mark.parametrize("compress", [gzip.compress, zlib.compress])
+def test_the_zstd_transport(compress):
+    color, depth = zstd(raw(BGR[..., ::-1], "rgb8", 3), compress), zstd(raw(MILLIMETRES, "16UC1", 2, True), compress)
+    assert (encoding_of(color), encoding_of(depth)) == ("rgb8", "16UC1")
+    np.testing.assert_array_equal(decode_color(color, image_to_cvimage), BGR)
+    np.testing.assert_array_equal(decode_depth(depth, image_to_cvimage), MILLIMETRES)
+
+
+@pytest.mark.parametrize("padding", [0, 4])
+@pytest.mark.parametrize(
+    ("encoding", "chroma", "rows"), [("nv12", (81, 169), 6), ("nv21", (169, 81), 6), ("nv24", (81, 169), 24)]
+)
+def test_semi_planar_yuv(encoding, chroma, rows, padding):
+    planes = np.vstack([np.full((12, 16 + padding), 132), np.tile(chroma, (rows, 8 + padding // 2))])
+    message = raw(np.uint8(planes), encoding)
+    message.height, message.width = 12, 16
+    np.testing.assert_allclose(decode_color(message, None).astype(int), BGR, atol=2)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +187,10 @@ def test_real_transports_give_the_raw_frames():
         (decode_color, raw(BGR[..., :2], "bgr8"), "cut short"),
         (decode_color, raw(BGR[:, :3, :2], "yuyv"), "does not fit"),
         (decode_color, compressed("jpeg", b""), "damaged"),
+        (decode_color, raw(BGR[..., 0], "nv12"), "cut short"),
+        (decode_color, compressed("zstd", b"abc"), "cut short"),
+        (decode_color, compressed("zstd", zstd(raw(BGR, "bgr8")).data[:-9]), "cut short"),
+        (decode_color, zstd(raw(BGR, "bgr8"), lambda _: gzip.compress(bytes(10**7))), "damaged"),
         (decode_color, compressed("png", picture(".png", BGR)[:-30]), "cut short"),
         (decode_color, compressed("jpeg", picture(".jpg", BGR)[:-8]), "cut short"),
         (decode_depth, compressed("16UC1; compressedDepth zip", bytes(40)), "png or rvl"),

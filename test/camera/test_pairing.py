@@ -1,10 +1,11 @@
 """Pairing colour with depth."""
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from sample_recordings import PERIOD
 
-from rgbd_tracker_ros.camera.pairing import QUEUE_LENGTH, Pairer
+from rgbd_tracker_ros.camera.pairing import QUEUE_LENGTH, Pairer, pair_stamps
 
 
 def paired(colors, depths, offset=0, lag=0, pairer=None):
@@ -43,3 +44,24 @@ def test_images_that_never_pair_are_let_go():
     pairer = Pairer()
     assert paired(range(100), range(100), 10**12, pairer=pairer) == []
     assert (pairer.unpaired, pairer.period, pairer.gap) == (2 * (100 - QUEUE_LENGTH), PERIOD, -(10**12))
+
+
+def test_large_images_that_never_pair_are_let_go_sooner():
+    pairer = Pairer(max_bytes=250)
+    for number in range(10):
+        pairer.add_color(number * PERIOD, number, size=100)
+    assert pairer.unpaired == 8 and pairer.add_depth(8 * PERIOD, "depth", size=1000) == [(8, "depth")]
+
+
+@given(st.integers(0, 2**32), st.floats(0.4, 1), st.integers(-12_000_000, 12_000_000), st.integers(1, 3))
+def test_whole_streams_give_every_pair_however_many_partners_are_missing(seed, share, offset, laps):
+    random = np.random.default_rng(seed)
+    colors, depths = ([(lap, n) for lap in range(laps) for n in range(200) if random.random() < share] for _ in "cd")
+    stamps = [[n * PERIOD + shift for _, n in frames] for frames, shift in ((colors, 0), (depths, offset))]
+    assert [(colors[i], depths[j]) for i, j in pair_stamps(*stamps)] == [(n, n) for n in sorted({*colors} & {*depths})]
+
+
+def test_whole_streams_may_be_out_of_order_repeat_a_stamp_or_be_empty():
+    assert pair_stamps([0, 20 * PERIOD, PERIOD], [20 * PERIOD, PERIOD, 0]) == [(0, 2), (1, 0), (2, 1)]
+    assert pair_stamps([5, 5, 5], [5, 5]) == [(0, 0), (1, 1)]
+    assert pair_stamps([], [1]) == []

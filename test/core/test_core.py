@@ -1,5 +1,6 @@
 import dataclasses
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -68,6 +69,8 @@ def test_a_frame_without_intrinsics_assumes_a_typical_camera_but_does_not_claim_
         ({"color": COLOR[:0], "depth": DEPTH[:0]}, "size is 64x0"),
         ({"color": np.zeros((1, MAX_SIDE + 1), np.uint8), "depth": np.zeros((1, MAX_SIDE + 1))}, str(MAX_SIDE)),
         ({"stamp": float("nan")}, "stamp"),
+        ({"pose": (1, 2, 3)}, "seven numbers"),
+        ({"pose": (0,) * 7}, "length 1"),
         ({"stamp": "1.0"}, "stamp"),
         ({"intrinsics": (0, 0, 0, 0)}, "focal lengths"),
         ({"intrinsics": (500, 500, float("nan"), 0)}, "finite"),
@@ -116,3 +119,32 @@ def test_parameters_keep_their_types_and_limits(name):
         for value in [*wrong, low + 0.5] if isinstance(setting.default, int) else wrong:
             with pytest.raises(ValueError, match=setting.name):
                 checked_parameters(name, **{setting.name: value})
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(np.int16, np.int32, np.uint32, np.int64, np.asfortranarray, cv2.UMat),
+        lambda depth: depth.astype(">u2"),
+        lambda depth: depth[..., None],
+        lambda depth: (depth / 1000).astype(">f4"),
+        lambda depth: (depth / 1000).astype(np.float16),
+        lambda depth: np.ma.masked_equal(np.where(depth, depth, 9).astype(np.uint16), 9),
+        lambda depth: np.where(depth, np.int32(depth), -1),
+    ],
+)
+def test_depth_in_other_forms_means_the_same(form):
+    millimetres = np.tile(np.uint16([0, 1500]), (48, 32))
+    frame = Frame(COLOR, form(millimetres))
+    np.testing.assert_allclose(frame.depth * frame.depth_unit, millimetres / 1000)
+
+
+def test_colour_intrinsics_and_boxes_in_other_forms_mean_the_same():
+    matrix = np.float32([[50, 0, 32], [0, 51, 24], [0, 0, 1]])
+    for color, intrinsics in [
+        (cv2.UMat(COLOR + 7), matrix),
+        (np.full((48, 64, 3), 7 * 257, np.uint16), matrix.ravel()),
+    ]:
+        frame = Frame(color, DEPTH, np.array(2.0), intrinsics)
+        assert (frame.color == 7).all() and (frame.stamp, frame.intrinsics) == (2, (50, 51, 32, 24))
+    assert Box.checked(np.int32([[1, 2, 3, 4]]), (48, 64)) == (1, 2, 3, 4)
