@@ -97,8 +97,8 @@ def pair_stamps(color: Sequence[int], depth: Sequence[int]) -> list[tuple[int, i
     color_runs, depth_runs = _runs(color), _runs(depth)
     if len(color_runs) > 1 or len(depth_runs) > 1:
         by_run = [pair for runs in zip(color_runs, depth_runs, strict=False) for pair in _nearest_pairs(*runs)]
-        # A list that is merely out of order has runs too, but they do not correspond.
-        if len(by_run) >= len(pairs) / (2 if len(color_runs) == len(depth_runs) else 1):
+        # A list that is merely out of order has runs too, but they are short.
+        if len(by_run) >= len(pairs) or len(color_runs) == len(depth_runs) <= len(color) / 10:
             pairs = by_run
     return sorted(pairs)
 

@@ -32,16 +32,24 @@ def decode_picture(data: NDArray[np.uint8]) -> NDArray[Any]:
         size = Image.open(stream, formats=_FORMATS).size  # reads the header alone
     except Image.DecompressionBombError:
         raise ValueError(f"the image size is over the limit of {MAX_PIXELS} pixels") from None
+    except MemoryError:
+        raise
     except Exception:  # a damaged header can raise nearly anything
         raise ValueError(f"the image is damaged, or is none of {', '.join(_FORMATS)}") from None
     check_size(*size)
     try:
         image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if _is_whole(file, stream.tell()) else None
-    except cv2.error:
+    except cv2.error as error:
+        _raise_if_out_of_memory(error, *size)
         image = None
     if image is None:
         raise ValueError("the image is damaged or cut short")
     return image
+
+
+def _raise_if_out_of_memory(error: cv2.error, columns: int, rows: int) -> None:
+    if "Insufficient memory" in str(error):
+        raise MemoryError(f"there is not enough memory for a {columns}x{rows} image") from None
 
 
 def _is_whole(file: bytes, header_size: int) -> bool:
@@ -67,7 +75,8 @@ def as_color(image: NDArray[Any], conversion: int | None = None) -> NDArray[np.u
         conversion = cv2.COLOR_BGRA2BGR
     try:
         return image if conversion is None else cv2.cvtColor(image, conversion).astype(np.uint8, copy=False)
-    except cv2.error:
+    except cv2.error as error:
+        _raise_if_out_of_memory(error, image.shape[1], image.shape[0])
         raise ValueError(f"a colour image of shape {image.shape} does not fit its encoding") from None
 
 

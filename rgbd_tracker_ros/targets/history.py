@@ -38,7 +38,7 @@ class History:
         times.append(times[-1] + self._timeline.period if times else 0.0)
         room = min(MAX_FRAMES, MAX_BYTES // (frame.color.nbytes + frame.depth.nbytes))
         # Age counts from the frame before this one, which was the latest when any waiting selection was made.
-        while len(frames) > 2 and (len(frames) > room or times[-2] - times[0] > self.seconds):
+        while len(frames) > max(room, 1) or (len(frames) > 2 and times[-2] - times[0] > self.seconds):
             frames.popleft()
             times.popleft()
 

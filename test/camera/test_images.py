@@ -232,6 +232,19 @@ def test_damaged_depth_gives_an_image_or_a_refusal(encoding, codec, changes, len
     assert depth.dtype == (np.uint16 if encoding == "16UC1" else np.float32)
 
 
+def test_a_legal_image_that_does_not_fit_in_memory_is_not_called_damaged(tmp_path):
+    (tmp_path / "large.png").write_bytes(picture(".png", np.zeros((4800, 6400), np.uint16)))
+    script = """
+import pathlib, resource, sys, numpy
+from rgbd_tracker_ros.camera.pictures import decode_picture
+cap = int(pathlib.Path("/proc/self/status").read_text().split("VmSize:")[1].split()[0]) * 1024 + 40 * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+decode_picture(numpy.fromfile(sys.argv[1], numpy.uint8))
+"""
+    run = subprocess.run([sys.executable, "-c", script, tmp_path / "large.png"], capture_output=True, text=True)
+    assert run.stderr.endswith("MemoryError: there is not enough memory for a 6400x4800 image\n")
+
+
 def test_oversized_images_are_refused_under_a_memory_cap(tmp_path):
     png = bytearray(picture(".png", MILLIMETRES))
     for side in (8000, 12000, 30000):
