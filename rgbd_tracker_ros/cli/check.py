@@ -6,6 +6,8 @@ import argparse
 import logging
 import re
 import time
+from collections.abc import Generator, Iterable
+from contextlib import closing, nullcontext
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,25 +16,33 @@ from xml.etree import ElementTree
 from rgbd_tracker_ros.cli.options import add_source, add_tracking, replay_settings
 
 if TYPE_CHECKING:
-    from rgbd_tracker_ros.replay.bags import StoredBag
+    from rgbd_tracker_ros.replay.comparison import FrameComparison
+    from rgbd_tracker_ros.replay.entries import StoredResult
     from rgbd_tracker_ros.replay.run import Settings
-    from rgbd_tracker_ros.replay.tables import StoredResult
 
 DIFFERS = 1
+_TOLERANCES = {
+    "pixels": "for each edge of a box (default: 2)",
+    "metres": "for positions and sizes, and for velocities in each second (default: 0.02)",
+    "fraction": "for confidence, the occluded fraction, and the share of a mask (default: 0.02)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 if the replay matches, 1 if it differs, and 2 on bad input."
     add_source(parser)
-    group = parser.add_argument_group(
-        "comparison",
-        "Every frame must have the same targets in the same states. A result from another processor or other "
-        "libraries is compared more loosely, unless a tolerance is given.",
-    )
+    group = parser.add_argument_group("comparison", "Everything that the result holds is compared, in every frame.")
     group.add_argument("--against", required=True, type=Path, metavar="FILE", help="a result from `track --out`")
-    group.add_argument("--pixels", type=tolerance, metavar="N", help="for each edge of a box (default: 2)")
-    group.add_argument("--metres", type=tolerance, metavar="N", help="for a position (default: 0.02)")
+    for name, meaning in _TOLERANCES.items():
+        group.add_argument(f"--{name}", type=tolerance, metavar="N", help=meaning)
+    group.add_argument(
+        "--loose",
+        action="store_true",
+        help="for a result from another machine: in 90%% of frames, boxes must overlap by 0.5 and positions lie "
+        "within 0.2 m",
+    )
     group.add_argument("--junit", type=Path, metavar="FILE", help="write the outcome as JUnit XML")
+    group.add_argument("--video", type=Path, metavar="FILE", help="the stored and the new result, as .mp4 or .webm")
     add_tracking(parser, default="as stored, like all other settings")
 
 
@@ -43,9 +53,9 @@ def tolerance(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rgbd_tracker_ros.cli.running import check_outputs
+    from rgbd_tracker_ros.cli.outputs import check_outputs
 
-    check_outputs([args.junit], args.source, args.against)
+    check_outputs([args.junit, args.video], args.source, args.against)
     began = time.perf_counter()
     try:
         matches, outcome = _compare(args)
@@ -60,43 +70,64 @@ def run(args: argparse.Namespace) -> int:
 def _compare(args: argparse.Namespace) -> tuple[bool, str]:
     from rgbd_tracker_ros.cli.running import with_progress
     from rgbd_tracker_ros.recordings import open_recording
-    from rgbd_tracker_ros.replay.comparison import OTHER_MACHINE, SAME_MACHINE, compare, this_machine
+    from rgbd_tracker_ros.replay.comparison import LOOSE, STRICT, compare, this_machine, verdict
     from rgbd_tracker_ros.replay.run import replay
 
-    stored = _open_result(args.against)
+    stored = open_result(args.against)
     settings = replay_settings(args, stored.settings or _settings_from_first_frame(stored))
     if not settings.starts:
-        raise ValueError(f"{args.against} has no settings and no box in frame 0: give --box, --point or --nearest")
-    steps = replay(with_progress(open_recording(args.source, **vars(settings.options))), settings)
-    given = {name: value for name in ("pixels", "metres") if (value := getattr(args, name)) is not None}
-    from_elsewhere = not given and settings.machine not in ("", this_machine())
-    tolerances = OTHER_MACHINE if from_elsewhere else SAME_MACHINE._replace(**given)
-    matches, count, first = compare(steps, stored, tolerances)
-    result = f"{args.against}{' (from another machine)' * from_elsewhere}"
+        raise ValueError(
+            f"{args.against} has no settings and no box in its first frame: give --box, --point or --nearest"
+        )
+    recording = open_recording(args.source, **vars(settings.options))
+    given = {name: value for name in _TOLERANCES if (value := getattr(args, name)) is not None}
+    tolerances = (LOOSE if args.loose else STRICT)._replace(**given)
+    comparisons = compare(replay(with_progress(recording), settings), stored, tolerances)
+    with (
+        closing(_filmed(comparisons, args.video, recording.rate)) if args.video else nullcontext(comparisons) as frames
+    ):
+        matches, count, first = verdict(frames, tolerances)
     if matches:
-        return True, f"{args.source} matches {result}, to {tolerances}"
-    heading = f"{args.source} differs from {result} in {count} frame{'s' * (count > 1)}, starting with:"
-    return False, "\n  ".join([heading, *first])
+        return True, f"{args.source} matches {args.against}, to {tolerances}"
+    lines = [f"{args.source} differs from {args.against} in {count} frame{'s' * (count > 1)}, starting with:", *first]
+    if settings.machine not in ("", this_machine()) and not args.loose:
+        lines.append("It was stored with another processor or other libraries; --loose allows for their rounding.")
+    return False, "\n  ".join(lines)
 
 
-def _open_result(path: Path) -> StoredResult | StoredBag:
+def _filmed(comparisons: Iterable[FrameComparison], path: Path, rate: float) -> Generator[FrameComparison, None, None]:
+    from rgbd_tracker_ros.drawing.differences import draw_stored
+    from rgbd_tracker_ros.drawing.overlay import draw_overlay
+    from rgbd_tracker_ros.drawing.video import VideoWriter
+
+    with VideoWriter(path, rate) as video:
+        for one in comparisons:
+            if one.step:
+                image = draw_overlay(one.step.capture.frame, one.step.sightings, one.number)
+                draw_stored(image, {entry.id: entry.box for entry in one.stored if entry.box}, bool(one.differences))
+                video.write(image)
+            yield one
+
+
+def open_result(path: Path) -> StoredResult:
     from rgbd_tracker_ros.recordings.bags import BAG_FILE
-    from rgbd_tracker_ros.replay.tables import StoredResult
+    from rgbd_tracker_ros.replay.tables import StoredTable
 
     if not (path.is_dir() or BAG_FILE.fullmatch(path.name)):
-        return StoredResult(path)
+        return StoredTable(path)
     from rgbd_tracker_ros.replay.bags import StoredBag
 
     return StoredBag(path)
 
 
-def _settings_from_first_frame(stored: StoredResult | StoredBag) -> Settings:
+def _settings_from_first_frame(stored: StoredResult) -> Settings:
     from rgbd_tracker_ros.replay.run import Settings
 
     logging.getLogger("rgbd_tracker").warning(
         "%s has lost its settings; using its first boxes and the defaults, where no option says otherwise", stored.path
     )
-    return Settings([entry.box for entry in takewhile(lambda entry: entry.frame == 0, stored) if entry.box])
+    first = next(iter(stored)).frame
+    return Settings([entry.box for entry in takewhile(lambda entry: entry.frame == first, stored) if entry.box])
 
 
 def _write_junit(args: argparse.Namespace, began: float, kind: str, text: str) -> None:

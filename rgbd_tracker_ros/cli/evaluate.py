@@ -7,7 +7,7 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 
-from rgbd_tracker_ros.cli.options import add_picture_options, add_tracker_parameters, source_options, tracker_parameters
+from rgbd_tracker_ros.cli.options import add_source_options, add_tracker_parameters, source_options, tracker_parameters
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
 MAX_SWEEP_VALUES = 200  # in one sweep
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "dataset",
         metavar="DATASET",
-        help="a folder of Princeton or VOT sequences, or one of them; or the built-in scene:all or scene:NAME",
+        help="a folder of labelled sequences or bags, or one of them; or the built-in scene:all or scene:NAME",
     )
     parser.add_argument(
         "--tracker",
@@ -36,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also run with each of A,B,C or FIRST:LAST:STEP for a parameter; several are swept one at a time",
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes to run (default: one for each core)")
-    add_picture_options(parser)
+    parser.add_argument("--truth", type=Path, metavar="FILE", help="the boxes of a single bag or sequence")
+    add_source_options(parser)
     group = parser.add_argument_group("outputs", "The figures are always printed.")
     group.add_argument("--report", type=Path, metavar="FILE", help="a self-contained .html page")
     group.add_argument("--json", type=Path, metavar="FILE", help="every figure, overall and by sequence, as .json")
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rgbd_tracker_ros.cli.running import check_outputs
+    from rgbd_tracker_ros.cli.outputs import check_outputs
     from rgbd_tracker_ros.core.files import finished
     from rgbd_tracker_ros.evaluation.configs import tracker_configs
     from rgbd_tracker_ros.evaluation.experiment import evaluate, list_sources
@@ -61,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"--submission must name a folder, but {args.submission} is a file")
     configs = tracker_configs(args.tracker or [DEFAULT_TRACKER], tracker_parameters(args), _sweeps(args.sweep))
     sources, outputs = list_sources(args.dataset), [args.report, args.json, args.submission]
-    check_outputs(outputs, *sources.values())
+    if args.truth and len(sources) > 1:
+        raise ValueError(f"--truth is for one recording, but {args.dataset} holds {len(sources)}")
+    check_outputs(outputs, args.truth, *sources.values())
 
     with ExitStack() as stack:
         # Claimed before the run, so that a place that cannot be written is known at once.
@@ -74,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
             write_json(figures, results)
         if submission:
             write_submission(submission, results)
-    if unlabelled := sum(clip.truth is None for clip in clips):
+    if unlabelled := sum(not clip.is_scored for clip in clips):
         message = "%d of %d sequences have only a start box, so they were tracked but not scored"
         logging.getLogger("rgbd_tracker").warning(message, unlabelled, len(clips))
     return 0

@@ -43,6 +43,9 @@ def _report(error: BaseException) -> int:
     if isinstance(error, ValueError | OSError):
         print(f"rgbd-tracker: error: {error}", file=sys.stderr)
         return BAD_INPUT
+    if isinstance(error, MemoryError) or "Insufficient memory" in str(error):  # OpenCV has no class for it
+        print("rgbd-tracker: error: out of memory; the images are too large for this machine's limit", file=sys.stderr)
+        return BAD_INPUT
     traceback.print_exception(error)
     return os.EX_SOFTWARE  # Python's own status would be 1, which from `check` means that the replay differs
 

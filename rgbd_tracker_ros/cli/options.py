@@ -19,7 +19,9 @@ _PARAMETER = "parameter."
 
 
 class _Start(NamedTuple):
-    form: str  # that its option calls for
+    """A target as it was typed, and the form that its option calls for."""
+
+    form: str
     text: str
 
 
@@ -27,24 +29,37 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
-        help="a ROS 2 or ROS 1 bag; a Princeton, VOT or TUM sequence; a folder with color/ and depth/; or the "
-        "built-in demo or scene:NAME",
+        help="a ROS 2, ROS 1 or RealSense bag; a folder of colour and depth pictures, such as a Princeton, VOT or TUM "
+        "sequence; or the built-in demo or scene:NAME",
+    )
+    add_source_options(parser)
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("frames")
+    group.add_argument("--start", type=int, metavar="N", help="the first frame to read, counting from 0")
+    group.add_argument("--end", type=int, metavar="N", help="the last frame to read")
+    group.add_argument(
+        "--fixed-frame",
+        metavar="NAME",
+        help="give positions in this frame of a bag's TF; or, under any name, in that of a folder's poses",
     )
     group = parser.add_argument_group("what the source does not say itself")
-    for name in ("color", "depth", "camera-info"):
+    for name in ("color", "depth", "camera-info", "depth-camera-info"):
         group.add_argument(f"--{name}-topic", metavar="TOPIC", help="in a bag that has several")
-    group.add_argument(
-        "--assume-registered",
-        action="store_const",
-        const=True,
-        help="depth lines up with colour, whatever its frame id says",
-    )
-    add_picture_options(group)
-
-
-def add_picture_options(group: argparse._ActionsContainer) -> None:
+    for name, meaning in (
+        ("assume-registered", "depth lines up with colour, whatever its frame id says"),
+        ("x-forward", "a bag's images name a frame with x forward and z up, as Gazebo's do"),
+    ):
+        group.add_argument(f"--{name}", action="store_const", const=True, help=meaning)
     group.add_argument("--rate", type=float, metavar="HZ", help="of pictures that have no stamps (default: 30)")
     group.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of the colour camera, for positions in metres")
+    group.add_argument(
+        "--depth-scale",
+        type=float,
+        metavar="METRES",
+        help="in one unit of depth (default: the source's own; else 0.001 for integers and 1 for floats)",
+    )
 
 
 def source_options(args: argparse.Namespace, defaults: SourceOptions | None = None) -> SourceOptions:
@@ -71,9 +86,8 @@ def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
             metavar=form,
             help=meaning,
         )
-    group.add_argument(
-        "--nearest", dest="starts", action="append_const", const=_Start("nearest", "nearest"), help="the nearest object"
-    )
+    for name, meaning in (("nearest", "the nearest object"), ("person", "the person in front of the camera")):
+        group.add_argument(f"--{name}", dest="starts", action="append_const", const=_Start(name, name), help=meaning)
     group.add_argument("--tracker", type=str.lower, choices=TRACKERS, help=f"(default: {DEFAULT_TRACKER})")
     add_tracker_parameters(parser)
 

@@ -34,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rgbd_tracker_ros.cli.running import check_outputs, with_progress, with_start
+    from rgbd_tracker_ros.cli.outputs import check_outputs
+    from rgbd_tracker_ros.cli.running import with_progress, with_start
     from rgbd_tracker_ros.recordings import open_recording
     from rgbd_tracker_ros.replay.comparison import this_machine
     from rgbd_tracker_ros.replay.masks import mask_writer
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     settings = replay_settings(args, Settings(machine=this_machine()))
     recording = open_recording(args.source, **vars(settings.options))
     settings = with_start(settings, recording)
-    states: Counter[str] = Counter()
+    frames, states = 0, Counter[str]()
     with ExitStack() as outputs:
         writers = []
         # The result is entered first, so that it appears last, once all else is complete.
@@ -56,11 +57,12 @@ def run(args: argparse.Namespace) -> int:
             writers.append(outputs.enter_context(_overlay_writer(args.video, recording.rate)))
         steps, began = replay(with_progress(recording), settings), time.perf_counter()
         for step in steps:
+            frames += 1
             for write in writers:
                 write(step)
             states.update(sighting.estimate.state.value for sighting in step.sightings)
-    tally = ", ".join(f"{count} {state}" for state, count in states.most_common())
-    print(f"{step.number + 1} frames in {time.perf_counter() - began:.1f} s: {tally}", file=sys.stderr)
+    summary = ", ".join(f"{count} {state}" for state, count in states.most_common())
+    print(f"{frames} frames in {time.perf_counter() - began:.1f} s: {summary}", file=sys.stderr)
     return 0
 
 
@@ -94,4 +96,4 @@ def _overlay_writer(path: Path, rate: float) -> Iterator[Callable[[Step], None]]
     from rgbd_tracker_ros.drawing.video import VideoWriter
 
     with VideoWriter(path, rate) as video:
-        yield lambda step: video.write(draw_overlay(step.capture.frame.color, step.sightings))
+        yield lambda step: video.write(draw_overlay(step.capture.frame, step.sightings, step.capture.number))

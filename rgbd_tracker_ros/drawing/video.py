@@ -22,7 +22,10 @@ _CODECS = {
 
 
 class VideoWriter:
-    """A context manager. The file appears when it exits without an error, and has the size of the first image."""
+    """Encodes BGR images at `rate` frames a second, at the first one's size.
+
+    It is a context manager, and the file appears when it exits without an error.
+    """
 
     def __init__(self, path: str | Path, rate: float = 30.0) -> None:
         self._path, self._rate = Path(path), Fraction(rate).limit_denominator(1001)

@@ -27,9 +27,10 @@ class ScoredFrame(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """`length` consecutive failed frames from number `first`, and a JPEG of the frame numbered `pictured`."""
+    """A run of `length` scored frames that failed, by their numbers, with a JPEG of one of them."""
 
     first: int
+    last: int
     length: int
     pictured: int
     outcome: Outcome  # of the pictured frame
@@ -40,22 +41,24 @@ class FailureFinder:
     """Finds the longest run of failures in one pass. It keeps two frames: one of this run, and one of the longest."""
 
     def __init__(self) -> None:
-        self._length = 0
+        self._first = self._length = 0
         self._sample: ScoredFrame | None = None
-        self._longest: tuple[int, int, ScoredFrame] | None = None
+        self._longest: tuple[int, int, int, ScoredFrame] | None = None
 
     def add(self, scored: ScoredFrame) -> None:
         self._length = 0 if scored.outcome is Outcome.SUCCESS else self._length + 1
+        if self._length == 1:
+            self._first = scored.number
         if self._length.bit_count() == 1:  # at each doubling, so that it is always from the stretch's later half
             self._sample = scored
-        if self._sample and self._length > (self._longest[1] if self._longest else 0):
-            self._longest = scored.number + 1 - self._length, self._length, self._sample
+        if self._sample and self._length > (self._longest[2] if self._longest else 0):
+            self._longest = self._first, scored.number, self._length, self._sample
 
     def longest(self) -> Failure | None:
         if self._longest is None:
             return None
-        first, length, scored = self._longest
-        return Failure(first, length, scored.number, scored.outcome, _picture(scored))
+        first, last, length, scored = self._longest
+        return Failure(first, last, length, scored.number, scored.outcome, _picture(scored))
 
 
 def _picture(scored: ScoredFrame) -> bytes:

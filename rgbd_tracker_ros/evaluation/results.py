@@ -41,7 +41,7 @@ class Result:
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.of([run.frame_scores for run in self.runs.values()])
+        return Scores.of([list(run.frame_scores.values()) for run in self.runs.values()])
 
     @cached_property
     def figures(self) -> dict[str, float]:
@@ -94,7 +94,7 @@ def write_submission(folder: Path, results: Iterable[Result]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             lines = (
                 f"{box.x:.2f},{box.y:.2f},{box.x + box.w:.2f},{box.y + box.h:.2f}\n" if box else "NaN,NaN,NaN,NaN\n"
-                for box in run.boxes
+                for box in map(run.boxes.get, run.numbers)
             )
             path.write_text("".join(lines), "ascii")
 

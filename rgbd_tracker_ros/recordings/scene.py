@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from rgbd_tracker_ros.camera.stamps import seconds
-from rgbd_tracker_ros.core import Box, Frame
-from rgbd_tracker_ros.recordings.recording import Capture, Recording
+from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.recordings.options import SourceOptions
+from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Recording
+from rgbd_tracker_ros.recordings.truth import Truth
 from rgbd_tracker_ros.simulation import SITUATIONS, Scene
 
 __all__ = ["SITUATIONS", "Scene", "SceneRecording"]
@@ -16,18 +18,38 @@ __all__ = ["SITUATIONS", "Scene", "SceneRecording"]
 class SceneRecording(Recording):
     """A simulated scene, rendered as it is read, with exact truth."""
 
-    def __init__(self, scene: Scene, name: str) -> None:
-        self._scene, self.name, self.length = scene, name, len(scene)
-
-    def captures(self, threads: int = 0) -> Iterator[Capture]:
-        for shot in self._scene:
-            stamp = round((shot.frame.stamp or 0) * 10**9)
-            yield Capture(Frame(shot.frame.color, shot.frame.depth, seconds(stamp), shot.frame.intrinsics), stamp)
+    def __init__(self, scene: Scene, name: str, options: SourceOptions | None = None) -> None:
+        super().__init__(name, f"scene:{name}", options or SourceOptions())
+        self._scene = scene
 
     @cached_property
-    def truth(self) -> list[Box | None] | None:
-        return [shot.box for shot in self._scene]
+    def stamps(self) -> list[int]:
+        return [self._capture(number).stamp for number in range(len(self._scene))]
+
+    @property
+    def _count(self) -> int:
+        return len(self._scene)
+
+    @cached_property
+    def rate(self) -> float:
+        return self._scene.rate
 
     @cached_property
     def start(self) -> Box | None:
-        return next(iter(self._scene)).box
+        first = self.numbers.start
+        return self.truth.get(first) if self.options.truth else self._scene[first].box
+
+    def captures(self, threads: int = 0) -> Iterator[Capture]:
+        return super().captures()  # a scene renders in one thread
+
+    def _own_truth(self) -> Truth:
+        return {number: self._scene[number].box for number in self.numbers}
+
+    def _decodings(self, numbers: range) -> Iterator[Decoding]:
+        return (partial(self._capture, number) for number in numbers)
+
+    def _capture(self, number: int) -> Capture:
+        frame = self._scene[number].frame
+        stamp = round((frame.stamp or 0) * 10**9)
+        frame.stamp = seconds(stamp)  # rounded as a bag's would be
+        return Capture(frame, stamp, number=number)

@@ -7,41 +7,55 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
 MAX_LINE = 2**16  # characters
 _MISSING = re.compile(r"|[-+]?(nan.*|1\.#(ind|qnan)\d*)|#?n/?a|<na>|null|none|#num!|-", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*\"?#(?!n/a|num!)", re.IGNORECASE)
 _EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 and 1.234
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Numbered lines, without blank ones and # comments."""
+def read_lines(path: Path, comments: bool = False) -> Iterator[tuple[int, str]]:
+    """Numbered lines, without blank ones. A # comment is left out, unless `comments` is set."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if "\0" in line:
                 raise ValueError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8")
             if len(line) == MAX_LINE:
                 raise ValueError(f"{path}, line {number}: the line is over the limit of {MAX_LINE} characters")
-            if line.strip() and not re.match(r"\s*#(?!n/a|num!)", line, re.IGNORECASE):
+            if line.strip() and (comments or not _COMMENT.match(line)):
                 yield number, line.rstrip("\n")
 
 
 class Row(NamedTuple):
+    """The cells of one line, and its number from 1."""
+
     line: int
     cells: list[str]
 
 
 class Table:
-    """Iterating streams the rows. Tabs, semicolons, bars, commas or spaces separate their cells."""
+    """A table in a text file. Iterating streams the rows. Tabs, semicolons, bars, commas or spaces separate cells."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def __iter__(self) -> Iterator[Row]:
-        for number, line in read_lines(self.path):
-            cells = next(csv.reader([line.strip(" ")], delimiter=_separator(line), skipinitialspace=True))
-            yield Row(number, [cell.strip().strip("'") for cell in cells])
+        return (_split(number, line) for number, line in read_lines(self.path))
+
+    def headings(self) -> Iterator[Row]:
+        """The rows above the first row of numbers, comments included, with names in lower case and bare of marks."""
+        for number, line in read_lines(self.path, comments=True):
+            row = _split(number, re.sub(r"^(\s*\"?)#+", r"\1", line) if _COMMENT.match(line) else line)
+            if not (_COMMENT.match(line) or _is_heading(row)):
+                return
+            yield Row(number, [re.sub(r"[(\[].*[)\]]|[\W_]", "", cell.lower()) for cell in row.cells])
+
+    def body(self) -> Iterator[Row]:
+        """The rows below the headings."""
+        return dropwhile(_is_heading, self)
 
     def error(self, row: Row, cause: str) -> ValueError:
         return ValueError(f"{self.path}, line {row.line}: {cause}")
@@ -74,6 +88,15 @@ class Table:
         return None
 
 
+def _split(number: int, line: str) -> Row:
+    cells = next(csv.reader([line.strip(" ")], delimiter=_separator(line), skipinitialspace=True))
+    return Row(number, [cell.strip().strip("'") for cell in cells])
+
+
+def _is_heading(row: Row) -> bool:
+    return sum(map(looks_numeric, row.cells)) < 2 and not (row.cells and looks_numeric(row.cells[0]))
+
+
 def _separator(line: str) -> str:
     marks = [mark for mark in "\t;|," if mark in line]
     only_decimal_commas = len(line.split()) > 2 and not re.search(r",\S*,|,\D|\D,", line)
@@ -83,7 +106,7 @@ def _separator(line: str) -> str:
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+\u2212(]?[\d.,]+([eE][-+]?\d+)?", cell) or (cell and _MISSING.fullmatch(cell)))
+    return bool(re.fullmatch(r"\[*[-+\u2212(]?[\d.,]+([eE][-+]?\d+)?\]*", cell) or (cell and _MISSING.fullmatch(cell)))
 
 
 def spreadsheet_safe(text: str) -> str:

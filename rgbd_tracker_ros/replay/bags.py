@@ -2,51 +2,67 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import Box, State
 from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
-from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files, typestore
+from rgbd_tracker_ros.recordings.bags.storage import BagFiles
+from rgbd_tracker_ros.recordings.bags.types import deserialize, typestore
 from rgbd_tracker_ros.recordings.bags.writer import bag_writer
+from rgbd_tracker_ros.replay.entries import Entry
 from rgbd_tracker_ros.replay.run import Settings, Step
 from rgbd_tracker_ros.replay.settings import read_settings, write_settings
-from rgbd_tracker_ros.replay.tables import Entry
+from rgbd_tracker_ros.targets import PRIMARY
 
 NODE = "/rgbd_tracker"
 DIAGNOSTICS = "/diagnostics"
 SETTINGS = "rgbd_tracker: replay"  # the name of the status that holds them
-_COMPARED = [f"{NODE}/{name}" for name in ("state", "detections", "detections_3d")]  # each has every frame
+_IN_EVERY_FRAME = ("state", "detections", "detections_3d")
+
+
+def _outputs(new: Messages, step: Step, fixed_frame: str | None) -> dict[str, Any]:
+    """The node's messages for a step, by name; None where it would publish nothing."""
+    capture = step.capture
+    camera, fixed = (new.header(capture.stamp, name) for name in (capture.frame_id, fixed_frame or capture.frame_id))
+    return {
+        name: output.build(new, fixed if output.spatial else camera, capture.frame, step.sightings)
+        for name, output in OUTPUTS.items()
+    }
 
 
 @contextmanager
 def result_bag_writer(path: Path, settings: Settings) -> Iterator[Callable[[Step], None]]:
     new, topics = Messages(typestore().types), {f"{NODE}/{name}": output.type for name, output in OUTPUTS.items()}
     kind = OUTPUTS["state"].type
-    status = new.status(SETTINGS, "OK", "", {"settings": write_settings(settings)})
+    unwritten = [new.status(SETTINGS, "OK", "", {"settings": write_settings(settings)})]
     with bag_writer(path, {DIAGNOSTICS: kind} | topics, compress=True) as write_all:
 
         def write(step: Step) -> None:
-            frame, stamp, frame_id = step.capture
-            header = new.header(stamp, frame_id)
-            note = None if step.number else typestore().types[kind](header, [status])
-            write_all(stamp, [note, *(output.build(new, header, frame, step.sightings) for output in OUTPUTS.values())])
+            messages = _outputs(new, step, settings.options.fixed_frame)
+            note = typestore().types[kind](messages["state"].header, [unwritten.pop()]) if unwritten else None
+            write_all(step.capture.stamp, [note, *messages.values()])
 
         yield write
 
 
 class StoredBag:
-    """What `StoredResult` is to a table."""
+    """A `StoredResult` in a bag of the node's topics."""
+
+    numbered = False
 
     def __init__(self, path: Path) -> None:
-        self.path, self._files = path, list(map(BagFile, bag_files(path)[0]))
+        self.path, self._files, self._new = path, BagFiles(path), Messages(typestore().types)
         self.settings: Settings | None = None
         if next(iter(self), None) is None:
-            raise ValueError(f"{path} holds no result: it needs targets on {', '.join(_COMPARED)}")
-        for _, report in self._messages([DIAGNOSTICS]):
+            topics = ", ".join(f"{NODE}/{name}" for name in _IN_EVERY_FRAME)
+            raise ValueError(f"{path} holds no result: it needs targets on {topics}")
+        for report in self._messages(DIAGNOSTICS):
             for value in (value for status in report.status if status.name == SETTINGS for value in status.values):
                 if value.key == "settings":
                     try:
@@ -55,28 +71,62 @@ class StoredBag:
                         raise ValueError(f"{path}: {error}") from None
 
     def __iter__(self) -> Iterator[Entry]:
-        waiting: Mapping[str, deque[Any]] = {topic: deque() for topic in _COMPARED}
+        streams = {name: self._messages(f"{NODE}/{name}") for name in OUTPUTS if f"{NODE}/{name}" in self._files.types}
+        upcoming: dict[str, Any] = {name: next(stream, None) for name, stream in streams.items()}
         frame = 0
-        for topic, message in self._messages(_COMPARED):
-            waiting[topic].append(message)
-            if all(waiting.values()):
-                yield from self._entries(frame, *(queue.popleft() for queue in waiting.values()))
-                frame += 1
+        while all(upcoming.get(name) for name in _IN_EVERY_FRAME):
+            stamp = upcoming["state"].header.stamp
+            messages = {name: one if one and one.header.stamp == stamp else None for name, one in upcoming.items()}
+            if not all(messages[name] for name in _IN_EVERY_FRAME):
+                raise ValueError(f"{self.path} lacks a message of frame {frame}; store results with `track --out`")
+            yield from _entries(frame, messages)
+            upcoming |= {name: next(streams[name], None) for name, message in messages.items() if message}
+            frame += 1
 
-    def _entries(self, frame: int, state: Any, detections: Any, detections_3d: Any) -> Iterator[Entry]:
-        if not state.header == detections.header == detections_3d.header:
-            raise ValueError(f"{self.path} lacks a message of frame {frame}; store results with `track --out`")
-        boxes = {one.id: _box(one.bbox) for one in detections.detections}
-        points = {one.id: one.bbox.center.position for one in detections_3d.detections}
-        positions = {id: (point.x, point.y, point.z) for id, point in points.items()}
-        for status in state.status:
-            yield Entry(frame, status.name, State(status.message), boxes.get(status.name), positions.get(status.name))
+    def entries_of(self, step: Step) -> list[Entry]:
+        return list(_entries(step.capture.number, _outputs(self._new, step, None)))
 
-    def _messages(self, topics: list[str]) -> Iterator[tuple[str, Any]]:
-        for file in self._files:
-            for topic, type_, data in file.messages(topics):
-                yield topic, file.deserialize(type_, data)
+    def _messages(self, topic: str) -> Iterator[Any]:
+        return (deserialize(*message) for message in self._files.messages({topic}))
+
+
+def _entries(frame: int, messages: Mapping[str, Any]) -> Iterator[Entry]:
+    boxes, located = ({one.id: one for one in messages[name].detections} for name in ("detections", "detections_3d"))
+    for status in messages["state"].status:
+        stated = {value.key: value.value for value in status.values}
+        box, place = boxes.get(status.name), located.get(status.name)
+        values: dict[str, Any] = {name: (float(stated[name]),) for name in ("confidence", "occluded_fraction")}
+        values["score"] = box and (box.results[0].hypothesis.score,)
+        values["position"] = place and _xyz(place.results[0].pose.pose.position)
+        values["deviation"] = place and tuple(np.sqrt(np.abs(place.results[0].pose.covariance[:15:7])))
+        values["centre"] = place and _xyz(place.bbox.center.position)
+        values["size"] = place and _xyz(place.bbox.size)
+        if labels := messages.get("labels"):
+            values["mask"] = _pixels(labels) == int(stated["label"])
+        if status.name == PRIMARY:
+            values |= {
+                key: messages[name] and read(messages[name]) for name, key, read in _OF_PRIMARY if name in messages
+            }
+        stamp = seconds(nanoseconds(messages["state"].header.stamp))
+        yield Entry(frame, status.name, State(status.message), box and _box(box.bbox), values, stamp)
+
+
+def _xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def _pixels(image: Any) -> Any:
+    return np.reshape(image.data, (image.height, -1))
 
 
 def _box(bbox: Any) -> Box:
     return Box.around(bbox.center.position.x, bbox.center.position.y, bbox.size_x, bbox.size_y)
+
+
+# The topics that are compared with the primary target: each one's name, its quantity, and how to read that.
+_OF_PRIMARY: tuple[tuple[str, str, Callable[[Any], Any]], ...] = (
+    ("pose", "pose", lambda message: _xyz(message.pose.position)),
+    ("odometry", "velocity", lambda message: _xyz(message.twist.twist.linear)),
+    ("prediction", "predicted", lambda message: _xyz(message.pose.pose.position)),
+    ("mask", "joint_mask", lambda message: _pixels(message) > 0),
+)

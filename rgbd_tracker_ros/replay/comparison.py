@@ -1,8 +1,4 @@
-"""Where a replay departs from a stored result.
-
-Another processor or library rounds differently, a pixel near a threshold then falls on its other side, and a tracker
-learns from that. So only the machine that stored a result can be held to it in every detail.
-"""
+"""Where a replay departs from a stored result."""
 
 from __future__ import annotations
 
@@ -10,7 +6,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numba
@@ -19,96 +15,147 @@ import pyfftw
 from numba.core.registry import cpu_target
 
 from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.replay.entries import Entry, StoredResult
 from rgbd_tracker_ros.replay.run import Step
-from rgbd_tracker_ros.replay.tables import Entry
 
-ROUNDING = 0.0101, 0.0001  # by how much storing can move a box's edge, and a position
-SHOWN = 5  # frames
+# By how much storing can change a box's edge in pixels, a vector in metres, a fraction, and a stamp in seconds.
+_PIXEL_ROUNDING, _METRE_ROUNDING, _FRACTION_ROUNDING, _STAMP_ROUNDING = 0.0101, 0.0001, 0.00101, 1e-5
+MAX_DESCRIBED = 5  # frames
 
 
 class Tolerances(NamedTuple):
-    pixels: float  # by which any edge of a box may move
-    metres: float
-    overlap: float = 0.0  # if set, it excuses a box that has moved further
-    exact_states: bool = True  # or else only whether the target is seen
-    share: float = 0.0  # of the frames, which may be outside the above
+    """How far a replay may be from a stored result."""
+
+    pixels: float = 2.0  # for each edge of a box
+    metres: float = 0.02  # for positions and sizes, and in each second for velocities
+    fraction: float = 0.02  # for confidence, the occluded fraction, and the share of a mask that differs
+    loose: bool = False  # compare only whether a target is seen, its box and its position
 
     def __str__(self) -> str:
-        box = f"an overlap of {self.overlap:g}" if self.overlap else f"{self.pixels:g} px"
-        return f"{box} and {self.metres:g} m" + (f" in {1 - self.share:.0%} of frames" if self.share else "")
+        if self.loose:
+            return f"an overlap of {LOOSE_OVERLAP:g} and {self.metres:g} m in {1 - LOOSE_SHARE:.0%} of frames"
+        return f"{self.pixels:g} px, {self.metres:g} m and {self.fraction:g} in fractions"
 
 
-SAME_MACHINE = Tolerances(pixels=2.0, metres=0.02)
-OTHER_MACHINE = Tolerances(pixels=2.0, metres=0.2, overlap=0.5, exact_states=False, share=0.1)
+STRICT, LOOSE = Tolerances(), Tolerances(metres=0.2, loose=True)
+LOOSE_OVERLAP = 0.5  # the IoU that excuses a box whose edges have moved further
+LOOSE_SHARE = 0.1  # of the frames, which may differ
+
+
+class FrameComparison(NamedTuple):
+    """One frame of the replay beside the stored one."""
+
+    number: int
+    step: Step | None  # None if the replay has no such frame
+    stored: list[Entry]
+    same_ids: bool
+    differences: str  # empty if they agree
 
 
 class Verdict(NamedTuple):
+    """Whether a replay matches, how many frames differ, and a description of the first few."""
+
     matches: bool
-    differing: int  # frames
+    differing: int
     first: list[str]
 
 
 def this_machine() -> str:
-    """A short name for all that decides how numbers round: the processor that kernels are made for, and libraries."""
+    """A hash of what decides how numbers round: the processor that Numba compiles for, and the libraries."""
     processor = cpu_target.target_context.codegen().magic_tuple()
     versions = [library.__version__ for library in (np, cv2, numba, pyfftw)]
     return hashlib.sha256(repr((processor, versions)).encode()).hexdigest()[:8]
 
 
-def compare(steps: Iterable[Step], stored: Iterable[Entry], tolerances: Tolerances) -> Verdict:
-    frames, count, same_rows = 0, 0, True
+def compare(steps: Iterable[Step], stored: StoredResult, tolerances: Tolerances) -> Iterator[FrameComparison]:
+    first = next(iter(stored))
+    # `convert` moves stamps that start at zero on by a second.
+    shifts = (0.0, 1.0) if first.stamp == 0 else (0.0,)
+    for number, step, entries in _side_by_side(steps, stored):
+        expected, got = ({one.id: one for one in side} for side in (entries, stored.entries_of(step) if step else []))
+        found = [
+            f"{id} {difference}"
+            for id in expected | got
+            for difference in _differences(expected.get(id), got.get(id), tolerances, shifts)
+        ]
+        if len(expected) < len(entries):
+            found.append("the stored result has a target twice")
+        yield FrameComparison(number, step, entries, expected.keys() == got.keys(), "; ".join(found))
+
+
+def verdict(comparisons: Iterable[FrameComparison], tolerances: Tolerances) -> Verdict:
+    frames, differing, same_ids = 0, 0, True
     first: list[str] = []
-    for frame, expected, got in _side_by_side(steps, stored):
-        faults = {id: _fault(expected.get(id), got.get(id), tolerances) for id in expected | got}
-        frames, same_rows = frames + 1, same_rows and expected.keys() == got.keys()
-        if description := "; ".join(f"{id} {fault}" for id, fault in faults.items() if fault):
-            count += 1
-            if count <= SHOWN:
-                first.append(f"frame {frame}: {description}")
-    return Verdict(same_rows and count <= tolerances.share * frames, count, first)
+    for one in comparisons:
+        frames, differing, same_ids = frames + 1, differing + bool(one.differences), same_ids and one.same_ids
+        if one.differences and differing <= MAX_DESCRIBED:
+            first.append(f"frame {one.number}: {one.differences}")
+    return Verdict(same_ids and differing <= LOOSE_SHARE * tolerances.loose * frames, differing, first)
 
 
-def _side_by_side(
-    steps: Iterable[Step], stored: Iterable[Entry]
-) -> Iterator[tuple[int, dict[str, Entry], dict[str, Entry]]]:
-    """Each frame's number, and its stored and replayed entries by id."""
-    frames = ((frame, {one.id: one for one in group}) for frame, group in groupby(stored, lambda entry: entry.frame))
-    upcoming = next(frames, None)
-    for number, _, sightings in steps:
-        expected: dict[str, Entry] = {}
-        if upcoming and upcoming[0] == number:
-            expected, upcoming = upcoming[1], next(frames, None)
-        yield (
-            number,
-            expected,
-            {id: Entry(number, id, got.state, got.box, got.position) for id, _, got, *_ in sightings},
-        )
+def _side_by_side(steps: Iterable[Step], stored: StoredResult) -> Iterator[tuple[int, Step | None, list[Entry]]]:
+    """Each frame that either side has: its number, its step and its stored entries."""
+    frames = ((frame, list(group)) for frame, group in groupby(stored, lambda entry: entry.frame))
+    upcoming, offset = next(frames, None), 0
+    for count, step in enumerate(steps):
+        key = step.capture.number if stored.numbered else count
+        offset, entries = step.capture.number - key, []
+        while upcoming and upcoming[0] <= key:
+            if upcoming[0] == key:
+                entries = upcoming[1]
+            else:
+                yield upcoming[0], None, upcoming[1]
+            upcoming = next(frames, None)
+        yield step.capture.number, step, entries
     while upcoming:
-        yield *upcoming, {}
+        yield upcoming[0] + offset, None, upcoming[1]
         upcoming = next(frames, None)
 
 
-def _fault(expected: Entry | None, got: Entry | None, tolerances: Tolerances) -> str | None:
+def _differences(
+    expected: Entry | None, got: Entry | None, tolerances: Tolerances, shifts: tuple[float, ...]
+) -> Iterator[str]:
     if expected is None or got is None:
-        return "is not in the stored result" if got else "is in the stored result, but not in the replay"
-    if got.state is not expected.state and (tolerances.exact_states or bool(got.box) != bool(expected.box)):
-        return f"is {got.state}, but was {expected.state}"
+        yield "is not in the stored result" if got else "is in the stored result, but not in the replay"
+        return
+    if got.state is not expected.state and not (tolerances.loose and bool(got.box) == bool(expected.box)):
+        yield f"is {got.state}, but was {expected.state}"
+        return
     if got.box and expected.box:
         moved = max(abs(one - other) for one, other in zip(_edges(got.box), _edges(expected.box), strict=True))
-        if moved > tolerances.pixels + ROUNDING[0] and not 0 < tolerances.overlap <= got.box.overlap(expected.box):
-            return f"has the box {_text(got.box)}, but had {_text(expected.box)}: an edge moved {moved:.2f} px"
-    if expected.position and not got.position:
-        return "has no position, but had one"
-    if expected.position and got.position:
-        moved = math.dist(got.position, expected.position)
-        if moved > tolerances.metres + ROUNDING[1]:
-            return f"is {moved:.3f} m from where it was"
-    return None
+        excused = tolerances.loose and got.box.overlap(expected.box) >= LOOSE_OVERLAP
+        if moved > tolerances.pixels + _PIXEL_ROUNDING and not excused:
+            yield f"has the box {_text(got.box)}, but had {_text(expected.box)}: an edge moved {moved:.2f} px"
+    for name, value in expected.values.items():
+        compared = not tolerances.loose or (name == "position" and value)
+        if compared and (difference := _value_difference(name, value, got.values.get(name), tolerances)):
+            yield difference
+    if expected.stamp is not None and got.stamp is not None and not tolerances.loose:
+        apart = min(abs(got.stamp - expected.stamp - shift) for shift in shifts)
+        if apart > expected.stamp_resolution / 2 + _STAMP_ROUNDING:
+            yield f"has the stamp {got.stamp:.6f}, but had {expected.stamp:.6f}"
+
+
+def _value_difference(name: str, expected: Any, got: Any, tolerances: Tolerances) -> str:
+    name = name.replace("_", " ").replace("predicted", "prediction")
+    if expected is None or got is None:
+        return (
+            "" if expected is got else f"has no {name}, but had one" if got is None else f"has a {name}, but had none"
+        )
+    if isinstance(expected, np.ndarray):
+        share = np.sum(expected ^ got) / max(np.sum(expected | got), 1) if expected.shape == got.shape else 1
+        return f"has a {name} that differs by {share:.0%}" if share > tolerances.fraction else ""
+    apart = math.dist(expected, got)
+    if apart <= (tolerances.fraction + _FRACTION_ROUNDING if len(got) == 1 else tolerances.metres + _METRE_ROUNDING):
+        return ""
+    if name == "position":
+        return f"is {apart:.3f} m from where it was"
+    return f"has the {name} {_text(got, 3)}, but had {_text(expected, 3)}"
 
 
 def _edges(box: Box) -> tuple[float, float, float, float]:
     return box.x, box.y, box.x + box.w, box.y + box.h
 
 
-def _text(box: Box) -> str:
-    return ",".join(f"{round(value, 2):g}" for value in box)
+def _text(values: Iterable[float], decimals: int = 2) -> str:
+    return ",".join(f"{round(value, decimals):g}" for value in values)

@@ -25,7 +25,7 @@ def mask_writer(path: Path) -> Iterator[Callable[[Step], None]]:
         def write(step: Step) -> None:
             for sighting in step.sightings:
                 mask = paint_labels(step.capture.frame.shape, [sighting])
-                name = f"{step.number:06d}{'' if sighting.id == PRIMARY else f'_{sighting.id}'}.png"
+                name = f"{step.capture.number:06d}{'' if sighting.id == PRIMARY else f'_{sighting.id}'}.png"
                 (folder / name).write_bytes(cv2.imencode(".png", mask, (cv2.IMWRITE_PNG_BILEVEL, 1))[1].data)
 
         yield write

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from rgbd_tracker_ros.recordings.recording import Capture, SourceOptions
-from rgbd_tracker_ros.targets import NEAREST, PRIMARY, Selection, Sighting, Targets
+from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.recordings import Capture, SourceOptions
+from rgbd_tracker_ros.targets import PRIMARY, Point, Selection, Sighting, Targets
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 
 
@@ -24,7 +25,8 @@ class Settings:
 
 
 class Step(NamedTuple):
-    number: int  # of the frame, from 0
+    """One frame of a replay, and what was found in it."""
+
     capture: Capture
     sightings: list[Sighting]
 
@@ -34,18 +36,21 @@ def replay(captures: Iterable[Capture], settings: Settings) -> Iterator[Step]:
     targets = Targets(settings.tracker, settings.parameters)
     for number, start in enumerate(settings.starts, 1):
         targets.select(PRIMARY if number == 1 else str(number), start)
-    return _steps(captures, targets, may_wait=list(settings.starts) == [NEAREST])
+    return _steps(captures, targets, settings)
 
 
-def _steps(captures: Iterable[Capture], targets: Targets, may_wait: bool) -> Iterator[Step]:
+def _steps(captures: Iterable[Capture], targets: Targets, settings: Settings) -> Iterator[Step]:
+    may_wait = len(settings.starts) == 1 and not isinstance(settings.starts[0], Box | Point)
     refusals: list[str] = []
-    for number, capture in enumerate(captures):
+    for capture in captures:
         sightings, refused = targets.update(capture.frame)
         if refused and not may_wait:
             raise ValueError(refused[0])
         if refused and not refusals:
-            logging.getLogger("rgbd_tracker").warning("%s; waiting for something to come near", refused[0])
+            logging.getLogger("rgbd_tracker").warning("%s; waiting for it to appear", refused[0])
         refusals = refused
-        yield Step(number, capture, sightings)
+        if settings.options.fixed_frame and capture.frame.pose is None:  # positions would be in the camera's frame
+            sightings = [one._replace(estimate=replace(one.estimate, motion=None, predicted=None)) for one in sightings]
+        yield Step(capture, sightings)
     if refusals:
         raise ValueError(refusals[0])

@@ -5,36 +5,28 @@ from __future__ import annotations
 import csv
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from rgbd_tracker_ros.core import Box, State, Vector
+from rgbd_tracker_ros.core import Box, Estimate, State
 from rgbd_tracker_ros.core.files import finished
 from rgbd_tracker_ros.recordings.text import Row, Table, read_lines, spreadsheet_safe
+from rgbd_tracker_ros.replay.entries import Entry
 from rgbd_tracker_ros.replay.run import Settings, Step
 from rgbd_tracker_ros.replay.settings import PREFIX, read_settings, write_settings
 from rgbd_tracker_ros.targets import Sighting
 
 JSON_LINES = (".jsonl", ".ndjson")
-_POSITION, _VELOCITY, _SIZE = ([f"{vector}_{axis}" for axis in "xyz"] for vector in ("position", "velocity", "size"))
-_DECIMALS = {
-    **dict.fromkeys(Box._fields, 2),
-    **dict.fromkeys(["confidence", "occluded_fraction", *_POSITION, *_VELOCITY, *_SIZE], 4),
+_QUANTITIES = {  # and their columns
+    **{name: [name] for name in ("confidence", "occluded_fraction")},
+    **{name: [f"{name}_{axis}" for axis in "xyz"] for name in ("position", "velocity", "size", "predicted")},
 }
+_DECIMALS = {**dict.fromkeys(Box._fields, 2), **{column: 4 for columns in _QUANTITIES.values() for column in columns}}
 COLUMNS = ["frame", "stamp", "id", "state", *_DECIMALS, "settings"]
 _NEEDED = ("frame", "id", "state", *Box._fields)
-
-
-class Entry(NamedTuple):
-    """The part of a row that `check` compares."""
-
-    frame: int
-    id: str
-    state: State
-    box: Box | None
-    position: Vector | None
 
 
 @contextmanager
@@ -57,16 +49,27 @@ def table_writer(path: Path, settings: Settings) -> Iterator[Callable[[Step], No
         yield write
 
 
+def _quantities(estimate: Estimate) -> dict[str, tuple[float, ...] | None]:
+    return {
+        "confidence": (estimate.confidence,),
+        "occluded_fraction": (estimate.occluded_fraction,),
+        "position": estimate.position,
+        "velocity": estimate.velocity,
+        "size": estimate.size,
+        "predicted": estimate.predicted and estimate.predicted.position,
+    }
+
+
 def _row(step: Step, sighting: Sighting) -> dict[str, Any]:
-    estimate, unknown = sighting.estimate, (None,) * 3
-    numbers = [*(estimate.box or (None,) * 4), estimate.confidence, estimate.occluded_fraction]
-    numbers += [*(estimate.position or unknown), *(estimate.velocity or unknown), *(estimate.size or unknown)]
+    estimate = sighting.estimate
+    numbers = [*(estimate.box or (None,) * 4)]
+    numbers += [number for values in _quantities(estimate).values() for number in values or (None,) * 3]
     rounded = {
         name: None if number is None else round(float(number), decimals) + 0.0  # the sum is never -0.0
         for (name, decimals), number in zip(_DECIMALS.items(), numbers, strict=True)
     }
     return {
-        "frame": step.number,
+        "frame": step.capture.number,
         "stamp": step.capture.frame.stamp,
         "id": sighting.id,
         "state": estimate.state,
@@ -79,8 +82,10 @@ def _cells(row: dict[str, Any], stamp: int) -> list[Any]:
     return [row["frame"], exact_stamp, spreadsheet_safe(row["id"]), row["state"], *numbers, row.get("settings", "")]
 
 
-class StoredResult:
-    """Checked from end to end when it is opened. Iterating streams the entries."""
+class StoredTable:
+    """A `StoredResult` in CSV or JSON Lines. It is checked from end to end when it is opened."""
+
+    numbered = True
 
     def __init__(self, path: Path) -> None:
         self.path, self._table = path, Table(path)
@@ -101,6 +106,13 @@ class StoredResult:
     def __iter__(self) -> Iterator[Entry]:
         entries = (self._entry(row, cells) for row, cells in self._rows())
         return entries if self.in_order else iter(sorted(entries, key=lambda entry: entry.frame))
+
+    def entries_of(self, step: Step) -> list[Entry]:
+        number, stamp = step.capture.number, step.capture.frame.stamp
+        return [
+            Entry(number, one.id, one.estimate.state, one.estimate.box, _quantities(one.estimate), stamp)
+            for one in step.sightings
+        ]
 
     def _rows(self) -> Iterator[tuple[Row, dict[str, str]]]:
         first_line = next(read_lines(self.path), (0, ""))[1]
@@ -129,8 +141,8 @@ class StoredResult:
     def _entry(self, row: Row, cells: dict[str, str]) -> Entry:
         if missing := [name for name in _NEEDED if name not in cells or (name == "id" and not cells[name])]:
             raise self._table.error(row, f"it has no {missing[0]}")
-        frame, x, y, w, h, *position = (
-            self._table.number(row, cells.get(name, "")) for name in ("frame", *Box._fields, *_POSITION)
+        frame, stamp, x, y, w, h = (
+            self._table.number(row, cells.get(name, "")) for name in ("frame", "stamp", *Box._fields)
         )
         if not (frame >= 0 and frame.is_integer()):
             raise self._table.error(row, f"the frame must be a whole number from 0; got {cells['frame']!r}")
@@ -142,5 +154,16 @@ class StoredResult:
         seen = state in (State.VISIBLE, State.PARTLY_OCCLUDED)
         if seen and math.isnan(x + y + w + h):
             raise self._table.error(row, f"a target that is {state} needs all of x, y, w and h")
-        located = None if math.isnan(sum(position)) else (position[0], position[1], position[2])
-        return Entry(int(frame), cells["id"].lower(), state, Box(x, y, w, h) if seen else None, located)
+        values = {}
+        for name, columns in _QUANTITIES.items():
+            if all(column in cells for column in columns):
+                numbers = tuple(self._table.number(row, cells[column]) for column in columns)
+                values[name] = None if math.isnan(sum(numbers)) else numbers
+        entry = Entry(int(frame), cells["id"].lower(), state, Box(x, y, w, h) if seen else None, values)
+        return entry if math.isnan(stamp) else entry._replace(stamp=stamp, stamp_resolution=_resolution(cells["stamp"]))
+
+
+def _resolution(number: str) -> float:
+    """The value of a number's last digit."""
+    digits = re.search(r"(?:[.,](\d*))?(?:e([-+]?\d{1,2}))?$", number.lower())
+    return 10.0 ** (int(digits[2] or 0) - len(digits[1] or "")) if digits else 1.0

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -13,21 +14,23 @@ from dataclasses import fields
 from pathlib import Path
 from xml.etree import ElementTree
 
+import av
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
-from sample_recordings import assert_same_pixels, camera, shots, write_bag, write_pictures
+from sample_recordings import EPOCH, PERIOD, assert_same_pixels, camera, shots, tf_message, write_bag, write_pictures
 
 from rgbd_tracker_ros import Box, create_tracker
 from rgbd_tracker_ros.cli.main import main
-from rgbd_tracker_ros.core import Intrinsics
+from rgbd_tracker_ros.core import Intrinsics, Pose
 from rgbd_tracker_ros.recordings import SourceOptions, open_recording
 from rgbd_tracker_ros.replay.run import Settings
 from rgbd_tracker_ros.replay.settings import read_settings, write_settings
-from rgbd_tracker_ros.replay.tables import StoredResult
+from rgbd_tracker_ros.replay.tables import StoredTable
+from rgbd_tracker_ros.simulation import Scene
 from rgbd_tracker_ros.targets import NEAREST, Point
 from rgbd_tracker_ros.trackers import TRACKERS
 
@@ -94,8 +97,6 @@ def test_results_are_byte_identical_from_process_to_process(bag, tmp_path, out, 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "h264"), ("a.webm", "vp8")])
 def test_video_is_in_a_browsers_format_whatever_the_sizes(tmp_path, name, codec):
-    import av
-
     from rgbd_tracker_ros.drawing.video import VideoWriter
 
     with VideoWriter(tmp_path / name, 7.5) as video:
@@ -167,6 +168,10 @@ def test_several_targets_a_box_over_the_edge_and_a_point(bag, tmp_path, capsys):
         (["--box", "500,0,9,9"], "outside the 160x120 image"),
         (["--box", BOX, "--tracker", "constrained", "--learning-rate", "7"], "learning_rate must be"),
         (["--box", BOX, "--rate", "0"], "rate must be"),
+        (["--box", BOX, "--depth-scale", "1000"], "metres in one unit"),
+        (["--box", BOX, "--start", "12"], "frames 0 to 11"),
+        (["--box", BOX, "--start", "5", "--end", "4"], "comes before"),
+        (["--box", BOX, "--fixed-frame", "odom"], "TF has no frame 'odom'"),
         (["--box", BOX, "--out", "a.xlsx"], "must end in .csv"),
         (["--box", BOX, "--out", "a.csv", "--video", "a.avi"], "must end in .mp4"),
         (["--box", BOX, "--out", "a/b.csv", "--masks", "a"], "overlap"),
@@ -187,6 +192,8 @@ def test_no_command_overwrites_an_input_or_a_bag(bag, stored, tmp_path):
     (pictures / "groundtruth.csv").write_text(BOX)
     (tmp_path / "link.csv").symlink_to(file)
     (tmp_path / "other.mcap").write_text("somebody's recording")
+    (pictures / "intrinsics.json").write_text('{"fx": 130, "fy": 130, "cx": 80, "cy": 60}')
+    shutil.copy(file, tmp_path / "renamed.xml")
     before = contents(tmp_path), contents(bag.parent)
     for arguments in (
         ("track", bag, "--box", BOX, "--out", bag),
@@ -196,6 +203,17 @@ def test_no_command_overwrites_an_input_or_a_bag(bag, stored, tmp_path):
         ("track", pictures, "--masks", pictures / "depth"),
         ("track", pictures, "--out", pictures / "groundtruth.csv"),
         ("check", bag, "--against", bag.parent / "stored.csv", "--junit", bag.parent / "stored.csv"),
+        *(
+            ("check", bag, "--against", bag.parent / "stored.csv", "--junit", path)
+            for path in (
+                tmp_path / "other.mcap",
+                tmp_path / "renamed.xml",
+                pictures / "depth/1.png",
+                bag / "metadata.yaml",
+            )
+        ),
+        ("track", bag, "--box", BOX, "--out", pictures / "groundtruth.csv"),
+        ("evaluate", "scene:occlusion", "--json", pictures / "intrinsics.json"),
         ("convert", file, bag),
         ("convert", bag, pictures),
     ):
@@ -250,14 +268,19 @@ def edited(text, frame, **cells):
             "in 2 frames.*\n  frame 10: primary is not in the stored",
         ),
         (lambda text: text + "12" + text.splitlines()[-1][2:], 1, "frame 12: .* not in the replay"),
-        (lambda text: elsewhere(edited(text, 5, x=3, state="partly_occluded")), 0, "another machine.*overlap of 0.5"),
-        (lambda text: elsewhere(edited(text, 5, x=50)), 0, "in 90% of frames"),
-        (lambda text: elsewhere(edited(edited(text, 5, x=50), 6, state="lost")), 1, "in 2 frames.*\n  frame 5"),
-        (lambda text: elsewhere("".join(text.splitlines(True)[:-1])), 1, "frame 11: primary is not in the stored"),
+        (lambda text: elsewhere(text), 0, "matches"),
+        (lambda text: elsewhere(edited(text, 5, position_z=0.19)), 1, "0.190 m from.*\n.*another processor"),
+        *(
+            (lambda text, name=name: edited(text, 5, **{name: -0.05}), 1, f"frame 5: primary has the {name[:4]}")
+            for name in ("confidence", "occluded_fraction", "velocity_y", "size_x", "stamp")
+        ),
+        (lambda text: edited(text, 5, position_x="nan"), 1, "has a position, but had none"),
+        (lambda text: edited(text, 5, predicted_x="1", predicted_y="1", predicted_z="1"), 1, "has no prediction"),
+        (lambda text: text + text.splitlines()[-1], 1, "frame 11: .* twice"),
         (lambda text: edited(text, 4, y="1O"), 2, "result.csv, line 6: '1O' is not a number"),
         (lambda text: edited(text, 4, y="nan"), 2, "line 6: .* needs all of x, y, w and h"),
         (lambda text: edited(text, 4, state="gone"), 2, "line 6: the state must be one of"),
-        (lambda text: text.replace("format=1", "format=2"), 2, "line 2: .* format 1, not 2"),
+        (lambda text: text.replace("format=1", "format=3"), 2, "line 2: .* format 2, not 3"),
         (lambda text: "", 2, "holds no result"),
     ],
 )
@@ -283,11 +306,12 @@ def test_check_tells_a_match_from_a_difference_from_bad_input(bag, stored, tmp_p
         lambda text: "\n".join(",".join(f'"{cell}"' for cell in line.split(",")[::-1]) for line in text.splitlines()),
     ],
 )
-def test_a_result_survives_a_spreadsheet(stored, tmp_path, save):
+def test_a_result_survives_a_spreadsheet(bag, stored, tmp_path, save):
     (tmp_path / "clean.csv").write_text(stored)
     (tmp_path / "saved.csv").write_bytes(save(stored).encode())
-    clean, saved = StoredResult(tmp_path / "clean.csv"), StoredResult(tmp_path / "saved.csv")
-    assert (list(saved), saved.settings) == (list(clean), clean.settings)
+    clean, saved = StoredTable(tmp_path / "clean.csv"), StoredTable(tmp_path / "saved.csv")
+    assert ([entry[:5] for entry in saved], saved.settings) == ([entry[:5] for entry in clean], clean.settings)
+    assert run("check", bag, "--against", tmp_path / "saved.csv") == 0
 
 
 @given(st.lists(st.tuples(st.integers(0, 600), st.text(',;\t "\n\r-.0e{}=&/%', max_size=3)), max_size=4))
@@ -296,7 +320,100 @@ def test_a_damaged_result_is_read_or_refused(stored, tmp_path_factory, changes):
         stored = stored[:place] + text + stored[place + 1 :]
     (path := tmp_path_factory.getbasetemp() / "damaged.csv").write_text(stored)
     with suppress(ValueError):
-        assert all(entry.frame >= 0 for entry in StoredResult(path))
+        assert all(entry.frame >= 0 for entry in StoredTable(path))
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda text: edited(text, 5, x=3, state="partly_occluded", velocity_x=1), 0),
+        (lambda text: edited(text, 5, x=50), 0),
+        (lambda text: edited(edited(text, 5, x=50), 6, state="lost"), 1),
+        (lambda text: "".join(text.splitlines(True)[:-1]), 1),
+    ],
+)
+def test_the_loose_comparison_is_there_when_asked_for(bag, stored, tmp_path, change, code):
+    (tmp_path / "result.csv").write_text(change(stored))
+    assert run("check", bag, "--against", tmp_path / "result.csv", "--loose") == code
+
+
+@pytest.mark.parametrize(
+    ("topic", "change", "message"),
+    [
+        ("odometry", lambda one: setattr(one.twist.twist.linear, "x", 9.0), "velocity"),
+        ("detections_3d", lambda one: setattr(one.detections[0].bbox.size, "x", 9.0), "size"),
+        ("state", lambda one: setattr(one.status[0].values[0], "value", "0.1"), "confidence"),
+        ("pose", lambda one: setattr(one.pose.position, "z", 9.0), "pose"),
+        ("labels", lambda one: setattr(one, "data", np.roll(one.data, 4)), "mask that differs"),
+    ],
+)
+def test_check_compares_all_that_a_result_bag_holds(bag, tmp_path, capsys, topic, change, message):
+    assert run("track", bag, "--box", BOX, "--end", 2, "--out", tmp_path / "result") == 0
+    with AnyReader([tmp_path / "result"]) as reader:
+        messages = [(link.topic, reader.deserialize(data, link.msgtype)) for link, _, data in reader.messages()]
+    change([one for name, one in messages if name == f"/rgbd_tracker/{topic}"][1])
+    assert run("check", bag, "--against", write_bag(tmp_path / "changed", messages)) == 1
+    assert re.search(f"in 1 frame.*\n  frame 1: primary has (the|a) {message}", capsys.readouterr().out)
+
+
+def test_checks_video_shows_the_stored_box_and_marks_the_frame_that_differs(bag, stored, tmp_path):
+    (tmp_path / "result.csv").write_text(edited(stored, 5, x=70))
+    assert run("check", bag, "--against", tmp_path / "result.csv", "--video", tmp_path / "a.mp4") == 1
+    with av.open(str(tmp_path / "a.mp4")) as file:
+        images = [frame.to_ndarray(format="bgr24").astype(int) for frame in file.decode(video=0)]
+    assert [np.mean(image[:, 0, 2] - image[:, 0, 0]) > 80 for image in images] == [n == 5 for n in range(12)]
+    box = Box(*(float(rows_of(tmp_path / "result.csv")[5][name]) for name in "xywh"))
+    edge = box.slices()[0], round(box.x)
+    assert images[5][edge].mean() > images[4][edge].mean() + 30
+
+
+@pytest.mark.parametrize("out", ["a.csv", "a.mcap"])
+def test_a_range_of_frames_is_stored_with_the_result(bag, tmp_path, out):
+    box = ",".join(map(str, shots()[4].box))
+    assert run("track", bag, "--box", box, "--start", 4, "--end", 6, "--out", tmp_path / out) == 0
+    assert run("check", bag, "--against", tmp_path / out) == 0
+    assert run("check", bag, "--against", tmp_path / out, "--end", 7) == 1
+    assert out != "a.csv" or [row["frame"] for row in rows_of(tmp_path / out)] == ["4", "5", "6"]
+
+
+def test_positions_are_in_the_fixed_frame_or_not_given(stored, tmp_path):
+    pose = Pose(1, 2, 3, 0, 0.6, 0, 0.8)
+    tf = [("/tf", tf_message("odom", "optical", pose, EPOCH + number * PERIOD)) for number in (0, 9)]
+    source = write_bag(tmp_path / "moving", [*camera(), *tf])
+    for out in ("a.csv", "a.mcap"):
+        assert run("track", source, "--box", BOX, "--fixed-frame", "odom", "--out", tmp_path / out) == 0
+        assert run("check", source, "--against", tmp_path / out) == 0
+    fixed, optical = (
+        [[float(row[f"position_{axis}"]) for axis in "xyz"] for row in rows]
+        for rows in (rows_of(tmp_path / "a.csv"), csv.DictReader(stored.splitlines()))
+    )
+    np.testing.assert_allclose(fixed[:10], list(map(pose.apply, optical[:10])), atol=0.03)
+    assert np.isnan(fixed[10:]).all()
+    with AnyReader([tmp_path / "a.mcap"]) as reader:
+        ids = {
+            link.topic: reader.deserialize(data, link.msgtype).header.frame_id for link, _, data in reader.messages()
+        }
+    assert (ids["/rgbd_tracker/pose"], ids["/rgbd_tracker/detections"]) == ("odom", "optical")
+    assert run("convert", source, tmp_path / "copy", "--fixed-frame", "odom") == 0
+    assert run("check", tmp_path / "copy", "--against", tmp_path / "a.csv") == 0
+
+
+def test_person_starts_on_a_person(tmp_path):
+    assert run("track", "scene:people", "--person", "--end", 1, "--out", tmp_path / "a.csv") == 0
+    box = Box(*(float(rows_of(tmp_path / "a.csv")[0][name]) for name in "xywh"))
+    assert max(box.overlap(one.box) for one in Scene("people")[0].objects if one.box) > 0.5
+    assert run("check", "scene:people", "--against", tmp_path / "a.csv") == 0
+
+
+@pytest.mark.parametrize("out", ["a.db3", "a.mcap"])
+def test_a_disk_that_takes_no_more_gives_a_message_and_leaves_nothing(bag, tmp_path, out):
+    process = subprocess.run(
+        [*COMMAND, "convert", bag, tmp_path / out],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
+    )
+    assert (process.returncode, process.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
 
 
 def test_settings_of_format_1_stay_readable():
@@ -325,7 +442,7 @@ def test_convert_keeps_every_pixel_and_the_result(tmp_path, name):
 
 
 def test_convert_keeps_the_order_of_a_recording_that_starts_over(tmp_path):
-    frames = [*range(6), *range(6)]
+    frames = [*range(9), *range(9)]
     assert run("convert", write_bag(tmp_path / "looped", camera(frames)), tmp_path / "copy") == 0
     assert_same_pixels(open_recording(tmp_path / "copy"), frames)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from base64 import b64decode
 from html.parser import HTMLParser
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from sample_recordings import ROS1, camera, shots, write_bag
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main
@@ -23,13 +25,12 @@ from rgbd_tracker_ros.evaluation.scores import Outcome
 from rgbd_tracker_ros.simulation import SITUATIONS, Scene
 
 HOSTILE = '<img src=x onerror=alert(1)> & "caf\u00e9"'
-SCORER = Path(__file__).parents[3] / "shared" / "bench" / "score.py"
 TRACKER = "depth_context"
 
 
 def write_sequence(folder, situation, spoil=lambda number, box: box):
-    shots = list(Scene(situation, size=(160, 120), rate=8))
-    for number, shot in enumerate(shots, 1):
+    film = list(Scene(situation, size=(160, 120), rate=8))
+    for number, shot in enumerate(film, 1):
         for name, pixels in (
             ("color", shot.frame.color),
             ("depth", shot.frame.depth),
@@ -37,9 +38,9 @@ def write_sequence(folder, situation, spoil=lambda number, box: box):
         ):
             (folder / name).mkdir(parents=True, exist_ok=True)
             cv2.imencode(".png", pixels)[1].tofile(folder / name / f"{number:08d}.png")
-    boxes = [spoil(number, shot.box) or [np.nan] * 4 for number, shot in enumerate(shots)]
+    boxes = [spoil(number, shot.box) or [np.nan] * 4 for number, shot in enumerate(film)]
     np.savetxt(folder / "groundtruth.txt", boxes, "%g", ",")
-    (folder / "sequence").write_text("fps=8\nfx={}\nfy={}\ncx={}\ncy={}\n".format(*shots[0].frame.intrinsics))
+    (folder / "sequence").write_text("fps=8\nfx={}\nfy={}\ncx={}\ncy={}\n".format(*film[0].frame.intrinsics))
 
 
 @pytest.fixture(scope="module")
@@ -79,10 +80,10 @@ class Page(HTMLParser):
 
 
 def test_the_submission_holds_the_corners_of_the_trackers_boxes(outputs):
-    first, *shots = Scene(size=(160, 120), rate=8)
+    first, *film = Scene(size=(160, 120), rate=8)
     tracker = create_tracker(TRACKER)
     tracker.start(first.frame, first.box)
-    boxes = np.array([first.box, *(tracker.update(shot.frame).box or [np.nan] * 4 for shot in shots)])
+    boxes = np.array([first.box, *(tracker.update(shot.frame).box or [np.nan] * 4 for shot in film)])
     boxes[:, 2:] += boxes[:, :2]
     for name in ("hidden", "unlabelled"):
         path = outputs / "boxes" / TRACKER / f"{name}.txt"
@@ -90,7 +91,9 @@ def test_the_submission_holds_the_corners_of_the_trackers_boxes(outputs):
 
 
 def test_a_frame_without_a_box_is_submitted_as_nan(tmp_path):
-    write_submission(tmp_path, [Result(TrackerConfig(TRACKER, {}), {"cup": Run([Box(1, 2, 3, 4.5), None])})])
+    write_submission(
+        tmp_path, [Result(TrackerConfig(TRACKER, {}), {"cup": Run(range(2), {0: Box(1, 2, 3, 4.5), 1: None})})]
+    )
     assert (tmp_path / TRACKER / "cup.txt").read_text() == "1.00,2.00,4.00,6.50\nNaN,NaN,NaN,NaN\n"
 
 
@@ -109,14 +112,48 @@ def test_a_sweep_changes_its_parameter_alone(outputs):
     assert narrow["overall"]["area"] != plain["overall"]["area"] == default["overall"]["area"]
 
 
-@pytest.mark.skipif(not SCORER.exists(), reason="the benchmark's scorer is not beside the checkout")
-def test_success_agrees_with_the_benchmarks_scorer(dataset, outputs, tmp_path):
-    command = [sys.executable, SCORER, dataset, TRACKER, "--only", "[!u]*", "--json", tmp_path / "theirs.json"]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=":")
-        subprocess.run(command, check=True)
-    theirs = json.loads((tmp_path / "theirs.json").read_text())[TRACKER]["success"]
-    assert results(outputs)[TRACKER]["overall"]["success"] == pytest.approx(theirs, abs=1e-12)
+def test_success_is_the_share_of_frames_whose_submitted_box_is_right(dataset, outputs):
+    corners = np.loadtxt(outputs / "boxes" / TRACKER / "hidden.txt", delimiter=",")[1:]
+    truth = np.loadtxt(dataset / "hidden" / "groundtruth.txt", delimiter=",")[1:]
+    low, high = np.maximum(corners[:, :2], truth[:, :2]), np.minimum(corners[:, 2:], truth[:, :2] + truth[:, 2:])
+    common = (high - low).clip(0).prod(1)
+    overlaps = common / ((corners[:, 2:] - corners[:, :2]).prod(1) + truth[:, 2:].prod(1) - common)
+    right = (overlaps >= 0.5) | (np.isnan(corners[:, 0]) & np.isnan(truth[:, 0]))
+    assert results(outputs)[TRACKER]["sequences"]["hidden"]["success"] == pytest.approx(right.mean())
+
+
+def figures_of(tmp_path, *arguments):
+    assert main(list(map(str, ["evaluate", *arguments, "--tracker", TRACKER, "--json", tmp_path / "r.json"]))) == 0
+    return results(tmp_path)[TRACKER]["sequences"]
+
+
+def test_bags_are_scored_on_their_labelled_frames_from_the_first_visible_one(tmp_path):
+    lines = ["0", "nan", *(",".join(map(str, shot.box)) for shot in shots()[2:4]), *"0" * 7, "nan"]
+    (tmp_path / "data").mkdir()
+    (write_bag(tmp_path / "data/folder", camera()) / "groundtruth.txt").write_text("\n".join(lines))
+    write_bag(tmp_path / "data/unlabelled", camera())
+    write_bag(tmp_path / "data/file.bag", camera(store=ROS1), "ROS1")
+    (tmp_path / "data/file.groundtruth.txt").write_text("\n".join(lines))
+    options = "--jobs", 1, "--report", tmp_path / "r.html", "--submission", tmp_path / "boxes"
+    figures = figures_of(tmp_path, tmp_path / "data", *options)
+    assert {name: (one["success"], one["type_2"]) for name, one in figures.items()} == dict.fromkeys(
+        ("file.bag", "folder"), (0.5, 0.5)
+    )
+    submitted = np.loadtxt(tmp_path / "boxes" / TRACKER / "folder.txt", delimiter=",")
+    assert np.isnan(submitted[:, 0]).tolist() == [True] * 2 + [False] * 10
+    truth = "--truth", tmp_path / "data/file.groundtruth.txt"
+    assert figures_of(tmp_path, tmp_path / "data/unlabelled", *truth, "--end", 10)["unlabelled"]["success"] == 1
+
+
+def test_workers_end_when_evaluate_is_killed(spawn):
+    command = [sys.executable, "-m", "rgbd_tracker_ros.cli", "evaluate", "scene:all", "--tracker", TRACKER, "--jobs", 1]
+    process = spawn(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while not any(b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children.read_text().split()):
+        time.sleep(0.05)
+    time.sleep(1)  # for it to be sent its work
+    process.kill()
+    assert process.communicate(timeout=120)[0] == ""  # the pipe closes only when every child has gone
 
 
 def test_the_report_is_complete_and_self_contained_and_names_stay_text(outputs):
@@ -158,7 +195,7 @@ def test_bad_options_are_named(dataset, options, cause, capsys):
 
 @pytest.mark.parametrize(
     ("name", "contents", "cause"),
-    [("groundtruth.txt", "1,2,3,4\n1,2,x,4", "groundtruth.txt, line 2"), ("depth/00000030.png", "", "00000030.png")],
+    [("groundtruth.txt", "1,2,3,4\n1,2,x,4", "groundtruth.txt, line 2"), ("sequence", "fps=fast", "sequence, line 1")],
 )
 def test_a_bad_file_is_named_and_leaves_no_output(dataset, tmp_path, capsys, name, contents, cause):
     shutil.copytree(dataset / "hidden", tmp_path / "data")
@@ -190,5 +227,5 @@ def test_the_longest_failure_is_pictured_from_its_later_half():
     frame, finder = Frame(np.zeros((4, 4), np.uint8), np.zeros((4, 4), np.uint16)), FailureFinder()
     for number, letter in enumerate("xx.xxxxxx..xxx"):
         finder.add(ScoredFrame(number, frame, None, None, Outcome.MISSED if letter == "x" else Outcome.SUCCESS))
-    assert finder.longest()[:4] == (3, 6, 6, Outcome.MISSED)
+    assert finder.longest()[:5] == (3, 8, 6, 6, Outcome.MISSED)
     assert FailureFinder().longest() is None

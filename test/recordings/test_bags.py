@@ -27,8 +27,8 @@ from sample_recordings import (
 )
 
 from rgbd_tracker_ros.recordings import open_recording
+from rgbd_tracker_ros.recordings.bags.storage import BagFile
 
-REAL_BAGS = Path(__file__).parents[3] / "shared" / "bags"
 FORMATS = [
     *((storage, mode) for storage in ("MCAP", "SQLITE3") for mode in ("NONE", "FILE", "MESSAGE")),
     ("MCAP", "STORAGE"),
@@ -76,7 +76,7 @@ def test_a_split_bag_plays_in_order_with_or_without_its_metadata(tmp_path, caplo
     (tmp_path / "away").rename(bag / names[-1])
     (bag / "metadata.yaml").write_text("")
     assert_same_pixels(open_recording(bag))
-    assert "cut short" in caplog.text
+    assert "no readable metadata.yaml" in caplog.text
 
 
 def test_unrelated_bags_in_one_folder_are_listed(tmp_path):
@@ -149,7 +149,7 @@ def test_a_bad_message_is_skipped_and_reported(tmp_path, caplog):
     messages[9][1].data = messages[9][1].data[:100]
     messages[16] = messages[16][0], b"\0\1\0\0garbage"
     assert_same_pixels(open_recording(write_bag(tmp_path / "a", messages)), [0, 1, 2, 4, *range(6, 12)])
-    assert "skipped 2" in caplog.text
+    assert "skipped 1 of its messages" in caplog.text and "skipped 1 of its frames" in caplog.text
     assert "cut short or damaged" in caplog.text
 
 
@@ -219,12 +219,11 @@ def test_stamps_on_different_clocks_are_explained(tmp_path):
         list(open_recording(write_bag(tmp_path / "a", messages)))
 
 
-@pytest.mark.skipif(not REAL_BAGS.is_dir(), reason="needs the bags of real messages")
-@pytest.mark.parametrize("name", ["raw.bag", "compressed.bag", "realsense.bag"])
-def test_real_ros1_bags_hold_the_same_messages_without_their_index(tmp_path, name):
-    from rgbd_tracker_ros.recordings.bags.storage import BagFile
-
-    (tmp_path / name).write_bytes((REAL_BAGS / name).read_bytes()[:-20])
-    whole, cut = BagFile(REAL_BAGS / name), BagFile(tmp_path / name)
-    assert cut.topics == whole.topics
-    assert sorted(cut.messages(cut.topics)) == sorted(whole.messages(whole.topics))
+@pytest.mark.parametrize(("storage", "compression"), [("MCAP", "STORAGE"), ("ROS1", "NONE"), ("ROS1", "BZ2")])
+def test_a_file_holds_the_same_messages_without_its_index(tmp_path, storage, compression):
+    _, file = bag_in(tmp_path, storage, compression)
+    (tmp_path / "cut").write_bytes(file.read_bytes()[:-20])
+    whole, cut = BagFile(file), BagFile(tmp_path / "cut")
+    topics = {channel.topic for channel in whole.counts}
+    assert (whole.intact, cut.intact, cut.counts) == (True, False, whole.counts)
+    assert list(cut.messages(topics)) == list(whole.messages(topics))

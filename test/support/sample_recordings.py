@@ -6,13 +6,14 @@ from itertools import islice
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores
 
+from rgbd_tracker_ros.recordings.bags.types import typestore
 from rgbd_tracker_ros.simulation import Scene
 
 PERIOD = 33_333_333
 EPOCH = 1_700_000_000 * 10**9
-ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_JAZZY)
+ROS1, ROS2 = typestore(Stores.ROS1_NOETIC), typestore(Stores.ROS2_JAZZY)
 
 
 @cache
@@ -42,6 +43,18 @@ def camera_info(intrinsics, size=(160, 120), frame_id="optical", store=ROS2, roi
     matrices = np.zeros(5), np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1.0]), np.zeros(9), np.zeros(12)
     roi = store.types["sensor_msgs/msg/RegionOfInterest"](*roi, False)
     return store.types["sensor_msgs/msg/CameraInfo"](header(0, frame_id, store), *size[::-1], "", *matrices, 0, 0, roi)
+
+
+def transform(pose, store=ROS2):
+    vector, quaternion = (store.types[f"geometry_msgs/msg/{name}"] for name in ("Vector3", "Quaternion"))
+    return store.types["geometry_msgs/msg/Transform"](vector(*pose[:3]), quaternion(*pose[3:]))
+
+
+def tf_message(parent, child, pose, stamp, store=ROS2):
+    link = store.types["geometry_msgs/msg/TransformStamped"](
+        header(stamp, parent, store), child, transform(pose, store)
+    )
+    return store.types["tf/msg/tfMessage" if store is ROS1 else "tf2_msgs/msg/TFMessage"]([link])
 
 
 def camera(frames=None, store=ROS2, namespace="/camera", frame_id="optical"):

@@ -22,7 +22,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main as command
-from rgbd_tracker_ros.recordings.bags.storage import typestore
+from rgbd_tracker_ros.recordings.bags.types import typestore
 from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS
 from rgbd_tracker_ros.ros.wiring import ros_messages
 from rgbd_tracker_ros.trackers import TRACKERS

@@ -161,7 +161,7 @@ def _reporting(tracker: str, clip: Clip, count: int, wanted: Sequence[str] = ())
     def update(frame: Frame) -> bool:
         sightings = followed.update(frame).sightings
         if "overlay" in wanted:
-            draw_overlay(frame.color, sightings)
+            draw_overlay(frame, sightings)
         found = [sighting.estimate.mask if "mask" in wanted else sighting.estimate.box for sighting in sightings]
         return sum(one is not None for one in found) == count
 

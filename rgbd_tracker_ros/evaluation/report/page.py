@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from rgbd_tracker_ros.drawing.overlay import STATE_COLORS
+from rgbd_tracker_ros.core import State
 from rgbd_tracker_ros.evaluation.failures import TRACKER_COLOR, TRUTH_COLOR
 from rgbd_tracker_ros.evaluation.report.charts import Line, plot, strip
 from rgbd_tracker_ros.evaluation.report.markup import css_color, legend, tag
@@ -22,12 +22,19 @@ from rgbd_tracker_ros.trackers import TRACKERS
 MAX_FAILURES = 6  # pictures for each tracker
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _PRESENT, _ABSENT, _FAILED = "#55606e", "#dfe3e8", "#c4122f"
+_STATE_COLORS = {
+    State.VISIBLE: "#3cdc6e",
+    State.PARTLY_OCCLUDED: "#ffcd28",
+    State.OCCLUDED: "#ff8c3c",
+    State.OUT_OF_VIEW: "#6eb9ff",
+    State.LOST: "#ff5f69",
+}
 
 
 def write_report(path: Path, title: str, clips: Sequence[Clip], results: Sequence[Result]) -> None:
     plain = [result for result in results if result.config.swept is None]
     sections = [tag("h1", title), *_summary(clips, results)]
-    if any(clip.truth for clip in clips):
+    if any(clip.is_scored for clip in clips):
         sections += [*_curves(plain), *_sweeps(results), *_by_sequence(clips, plain)]
     sections += [*_timelines(clips, plain), *_failures(plain)]
     head = tag(
@@ -43,11 +50,11 @@ def write_report(path: Path, title: str, clips: Sequence[Clip], results: Sequenc
 
 
 def _summary(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Element]:
-    labelled = sum(clip.truth is not None for clip in clips)
+    labelled = sum(clip.is_scored for clip in clips)
     yield tag(
         "p",
         f"Sequences: {len(clips)}, of which {labelled} labelled. Frames: {sum(clip.length for clip in clips):,}. "
-        "Each labelled sequence counts equally, and its first frame is not scored.",
+        "Each labelled sequence counts equally, and only its labelled frames after the first are scored.",
     )
     for tracker, parameters, swept in (result.config for result in results):
         if parameters and swept is None:
@@ -99,25 +106,30 @@ def _by_sequence(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[E
     rows = []
     for clip in clips:
         figures = [result.on(clip.name).figures for result in results]
-        absent = str(clip.truth.count(None)) if clip.truth else "-"
+        absent = str(list(clip.truth.values()).count(None)) if clip.is_scored else "-"
         rows.append([clip.name, str(clip.length), absent, *(shown(one[name]) for name in names for one in figures)])
     yield tag("h2", "By sequence")
     yield _table(head, rows)
 
 
 def _timelines(clips: Sequence[Clip], results: Sequence[Result]) -> Iterator[Element]:
-    colors = {state: css_color(color) for state, color in STATE_COLORS.items()}
-    states = [(state.value, color) for state, color in colors.items()]
+    states = [(state.value, color) for state, color in _STATE_COLORS.items()]
     yield tag("h2", "States against the truth")
     yield legend([("truth: visible", _PRESENT), ("truth: absent", _ABSENT), *states, ("failed frame", _FAILED)])
     for clip in clips:
-        rows = [tag("h3", clip.name, tag("small", f" frames 0 to {clip.length - 1}"))]
-        if clip.truth:
-            rows += [tag("span", "truth"), strip((_PRESENT if box else _ABSENT for box in clip.truth), "states")]
+        rows = [tag("h3", clip.name, tag("small", f" frames {clip.numbers.start} to {clip.numbers[-1]}"))]
+        if clip.is_scored:
+            labels = {number: _PRESENT if box else _ABSENT for number, box in clip.truth.items()}
+            rows += [tag("span", "truth"), strip(map(labels.get, clip.numbers), "states")]
         for result in results:
             run = result.runs[clip.name]
-            failed = [None, *(None if score.outcome is Outcome.SUCCESS else _FAILED for score in run.frame_scores)]
-            bars = tag("div", strip((colors[state] for state in run.states), "states"), strip(failed, "failed"))
+            failed = {
+                number: _FAILED for number, score in run.frame_scores.items() if score.outcome is not Outcome.SUCCESS
+            }
+            shades = {number: _STATE_COLORS[state] for number, state in run.states.items()}
+            bars = tag(
+                "div", strip(map(shades.get, clip.numbers), "states"), strip(map(failed.get, clip.numbers), "failed")
+            )
             rows += [tag("span", result.config.name), bars]
         yield tag("section", *rows, class_="timeline")
 
@@ -126,8 +138,8 @@ def _failures(results: Sequence[Result]) -> Iterator[Element]:
     for result in results:
         found = [(name, run.failure) for name, run in result.runs.items() if run.failure]
         figures = []
-        for name, (first, length, pictured, outcome, jpeg) in sorted(found, key=lambda one: -one[1].length):
-            text = f" fails from frame {first} to {first + length - 1}. Frame {pictured} is {outcome.value}."
+        for name, (first, last, _, pictured, outcome, jpeg) in sorted(found, key=lambda one: -one[1].length):
+            text = f" fails from frame {first} to {last}. Frame {pictured} is {outcome.value}."
             picture = tag("img", src=f"data:image/jpeg;base64,{b64encode(jpeg).decode()}", alt="colour and depth")
             figures.append(tag("figure", picture, tag("figcaption", tag("b", name), text)))
         if figures:

@@ -1,122 +1,185 @@
-"""A bag's messages, made into frames as the node makes them."""
+"""A bag's messages, made into frames as the node makes them.
+
+A first pass reads the stamps, so that every pair is found however unevenly the two streams were logged. After that,
+each stream is read through a cursor of its own.
+"""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
+import math
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosbags.image import image_to_cvimage
 
-from rgbd_tracker_ros.camera.calibration import Calibration
+from rgbd_tracker_ros.camera.calibration import Calibration, is_rectified
+from rgbd_tracker_ros.camera.decoding import frame_id_of
 from rgbd_tracker_ros.camera.frames import Rig, frame_from_messages
-from rgbd_tracker_ros.camera.pairing import Pairer
+from rgbd_tracker_ros.camera.pairing import pair_stamps
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
-from rgbd_tracker_ros.recordings.bags.storage import BagFile, bag_files
-from rgbd_tracker_ros.recordings.bags.topics import IMAGE_TYPES, INFO_TYPE, NoImages, choose_topics
-from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Recording, SourceOptions, prefetched
+from rgbd_tracker_ros.camera.transforms import HISTORY, RESTART, TransformTree
+from rgbd_tracker_ros.camera.video import VideoDecoder, is_video
+from rgbd_tracker_ros.core import Pose
+from rgbd_tracker_ros.recordings.bags import realsense, truth_beside
+from rgbd_tracker_ros.recordings.bags.storage import BagFiles
+from rgbd_tracker_ros.recordings.bags.topics import choose_topics, tf_topics
+from rgbd_tracker_ros.recordings.bags.types import deserialize
+from rgbd_tracker_ros.recordings.options import SourceOptions
+from rgbd_tracker_ros.recordings.recording import OPTICAL_FRAME, Capture, Decoding, Recording
+from rgbd_tracker_ros.recordings.truth import Truth, read_truth
 
-PATIENCE = 10  # bad messages before the first frame, after which the fault is taken for the whole bag's
-_Calibrations = dict[str | None, Calibration | None]  # by topic
-_log = logging.getLogger("rgbd_tracker")
+
+class _Image(NamedTuple):
+    """What the first pass keeps of an image."""
+
+    stamp: int  # nanoseconds
+    frame_id: str
+    calibration: Calibration | None  # from the latest camera_info
+
+
+class _Index(NamedTuple):
+    colors: list[_Image]
+    depths: list[_Image]
+    pairs: list[tuple[int, int]]  # indices into those two
+    faults: list[str]  # of the messages that could not be read
 
 
 class Bag(Recording):
+    """A ROS 1 or ROS 2 bag. `topics` are the ones that it reads."""
+
     def __init__(self, path: Path, options: SourceOptions) -> None:
-        self.name, self._path, self._options = path.resolve().stem, path, options
-        self._paths, counts = bag_files(path)
-        self._file: BagFile | None = None
-        file, self._infos = self._find_topics()
-        self._compressed = any("Compressed" in file.topics[topic].type for topic in self.topics[:2] if topic)
-        if len(self._paths) == 1:
-            counts = {name: topic.messages for name, topic in file.topics.items()}
-        self.length = min(counts.get(self.topics.color, 0), counts.get(self.topics.depth, 0)) or None
+        super().__init__(path.resolve().stem, path, options)
+        self._path, self._files = path, BagFiles(path)
+        try:
+            self.topics = choose_topics(self._files, options)
+            self._stated = realsense.sdk_rig(self._files, self.topics.color, self.topics.depth)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
-    def captures(self, threads: int = 0) -> Iterator[Capture]:
-        """A message that cannot be used is skipped, as the node skips it."""
-        pairer: Pairer[Any] = Pairer()
-        given, skipped, fault = 0, 0, ""
-        for decode in prefetched(self._decodings(pairer), threads if self._compressed else 0):
-            try:
-                yield decode()
-                given += 1
-            except ValueError as error:
-                skipped, fault = skipped + 1, fault or str(error)
-                if skipped == PATIENCE and not given:
-                    break
-        if not given:
-            raise ValueError(f"{self._path}: {fault or self._why_unpaired(pairer)}")
-        if skipped:
-            _log.warning("%s: skipped %d frames that could not be used; the first: %s", self._path, skipped, fault)
-        if pairer.unpaired:
-            _log.warning("%s: %d images had no partner within half a frame period", self._path, pairer.unpaired)
+    @cached_property
+    def stamps(self) -> list[int]:
+        return [self._index.colors[color].stamp for color, _ in self._index.pairs]
 
-    def _decodings(self, pairer: Pairer[Any]) -> Iterator[Decoding]:
-        adders = {self.topics.color: pairer.add_color, self.topics.depth: pairer.add_depth}
+    def _own_truth(self) -> Truth:
+        return self._read_truth(path) if (path := truth_beside(self._path)) else {}
+
+    def _read_truth(self, path: Path) -> Truth:
+        return read_truth(path, self.stamps, lines=(len(self._index.colors), [color for color, _ in self._index.pairs]))
+
+    def _decodings(self, numbers: range) -> Iterator[Decoding]:
+        colors, depths, pairs, faults = self._index
+        if faults:
+            self._warn(f"skipped {len(faults)} of its messages, which could not be read; the first: {faults[0]}")
+        self._warn_of_unpaired(pairs, len(colors), len(depths))
+        if self.options.fixed_frame:
+            self._check_fixed_frame([colors[pairs[number][0]] for number in numbers])
+        capture = partial(self._capture, self._transforms, self._rig)
+        color_messages, depth_messages = (
+            _picked(self._messages({topic}, []), [pairs[number][side] for number in numbers])
+            for side, topic in enumerate(self.topics[:2])
+        )
+        for number, color, depth in zip(numbers, color_messages, depth_messages, strict=False):
+            yield partial(capture, number, color, depth)
+
+    def _capture(self, transforms: TransformTree, rig: Rig, number: int, color: Any, depth: Any) -> Capture:
+        color_index, depth_index = self._index.pairs[number]
+        image, depth_image = self._index.colors[color_index], self._index.depths[depth_index]
+        rig = replace(rig, color=rig.color or image.calibration, depth=depth_image.calibration or rig.depth)
+        if self.options.intrinsics and image.frame_id == depth_image.frame_id and not rig.depth_to_color:
+            rig = replace(rig, depth=None)  # it would be a copy of the camera_info that the user has overruled
+        pose, no_pose = self._pose(image, self._look_up if self.options.fixed_frame else None)
+        frame, warning = frame_from_messages(color, depth, rig, image_to_cvimage, transforms, pose)
+        return Capture(frame, image.stamp, color.header.frame_id or OPTICAL_FRAME, number, warning or no_pose)
+
+    @cached_property
+    def _rig(self) -> Rig:
+        """All that does not come from camera_info messages."""
+        options, stated, frame_id = self.options, self._stated, self._index.colors[0].frame_id
+        between = stated.depth_to_color
+        if not between and frame_id != self._index.depths[0].frame_id:
+            between = realsense.driver_extrinsics(self._files, self.topics.depth)
+        color = None if self.topics.camera_info else stated.color
+        return Rig(
+            Calibration(options.intrinsics) if options.intrinsics else color,
+            stated.depth,
+            between,
+            options.depth_scale or stated.depth_scale,
+            options.assume_registered,
+            options.x_forward and "optical" not in frame_id,
+        )
+
+    @cached_property
+    def _index(self) -> _Index:
+        color, depth, color_info, depth_info = self.topics
+        info_of = {color: color_info, depth: depth_info}
         # Starting from the first camera_info, wherever it lies, gives even the first frames their intrinsics.
-        calibrations: _Calibrations = {topic: Calibration.of(info) for topic, info in self._infos.items()}
-        for path in self._paths:
-            file = self._open(path)
-            for topic, type_, data in file.messages({topic for topic in self.topics if topic}):
-                try:
-                    message = file.deserialize(type_, data)
-                except ValueError as error:
-                    yield partial(_fail, error)
-                    continue
-                if topic in adders:
-                    for color, depth in adders[topic](nanoseconds(message.header.stamp), message):
-                        yield partial(self._capture, color, depth, calibrations)
-                else:
-                    calibrations = calibrations | {topic: Calibration.of(message)}
-
-    def _capture(self, color: Any, depth: Any, calibrations: _Calibrations) -> Capture:
-        stamp, told = nanoseconds(color.header.stamp), self._options.intrinsics
-        rig = Rig(
-            Calibration(told, 0, 0) if told else calibrations.get(self.topics.camera_info),
-            None if told else calibrations.get(self.topics.depth_camera_info),
-            assume_registered=self._options.assume_registered,
-        )
-        return Capture(frame_from_messages(color, depth, rig, image_to_cvimage).frame, stamp, color.header.frame_id)
-
-    def _why_unpaired(self, pairer: Pairer[Any]) -> str:
-        return (
-            f"no image on {self.topics.color} is stamped within half a frame period of one on {self.topics.depth}; "
-            f"their last stamps are {abs(seconds(pairer.gap or 0)):.3f} s apart. Both need the same clock"
-        )
-
-    def _open(self, path: Path) -> BagFile:
-        """The file stays open for the next pass, since opening may have meant decompressing it."""
-        if self._file is None or self._file.path != path:
-            self._file = BagFile(path)
-        return self._file
-
-    def _find_topics(self) -> tuple[BagFile, dict[str, Any]]:
-        """In the first file that has both kinds of image. Also gives each camera_info topic's first message."""
-        for path in self._paths:
-            file = self._open(path)
-            infos = _first_messages(file, (INFO_TYPE,))
-            try:
-                self.topics = choose_topics(_first_messages(file, IMAGE_TYPES), infos, self._options)
-            except ValueError as error:
-                if not isinstance(error, NoImages) or path == self._paths[-1]:
-                    raise ValueError(f"{self._path}: {error}") from None
+        infos = self._files.first_messages(list(filter(None, info_of.values())))
+        images: dict[str, list[_Image]] = {color: [], depth: []}
+        faults: list[str] = []
+        for topic, message in self._messages(set(filter(None, self.topics)), faults):
+            if topic in images:
+                info = infos.get(info_of[topic] or "")
+                calibration = info and Calibration.of(info, is_rectified(topic))
+                images[topic].append(_Image(nanoseconds(message.header.stamp), frame_id_of(message), calibration))
             else:
-                return file, infos
-        raise ValueError(f"{self._path} lists no files")
+                infos[topic] = message
+        colors, depths = images[color], images[depth]
+        if not (colors and depths):
+            raise ValueError(f"{self.source}: {faults[0] if faults else 'its video has no key frame'}")
+        if not (pairs := pair_stamps([one.stamp for one in colors], [one.stamp for one in depths])):
+            raise ValueError(
+                f"{self.source}: no image on {color} is stamped within half a frame period of one on {depth}; their "
+                f"last stamps are {abs(seconds(colors[-1].stamp - depths[-1].stamp)):.3f} s apart. Both need one clock"
+            )
+        return _Index(colors, depths, pairs, faults)
+
+    def _messages(self, topics: Collection[str], faults: list[str]) -> Iterator[tuple[str, Any]]:
+        """With video packets decoded to images. What cannot be read goes to `faults`."""
+        video = VideoDecoder()
+        for channel, data in self._files.messages(topics):
+            try:
+                message = deserialize(channel, data)
+                if channel.topic in self.topics[:2] and realsense.is_sdk_topic(channel.topic):
+                    realsense.standardize(message)
+                decoded = (
+                    video.decode(message) if channel.topic == self.topics.color and is_video(message) else [message]
+                )
+            except ValueError as error:
+                faults.append(str(error))
+            else:
+                yield from ((channel.topic, one) for one in decoded)
+        yield from ((self.topics.color, image) for image in video.flush())
+
+    @cached_property
+    def _transforms(self) -> TransformTree:
+        """All of TF for a fixed frame, the latest to register depth, and otherwise none."""
+        tree = TransformTree(math.inf if self.options.fixed_frame else HISTORY)
+        if self.options.fixed_frame or self._index.colors[0].frame_id != self._index.depths[0].frame_id:
+            for topic, message in self._messages(tf_topics(self._files, self.topics.color), []):
+                tree.add_message(message, static=topic.endswith("tf_static"))
+        return tree
+
+    def _look_up(self, image: _Image) -> Pose:
+        return self._transforms.lookup(self.options.fixed_frame or "", image.frame_id, image.stamp)
+
+    def _check_fixed_frame(self, images: list[_Image]) -> None:
+        if any(later < earlier - RESTART for earlier, later in pairwise(self.stamps)):
+            raise ValueError(f"{self.source}: its clock starts over, so TF is ambiguous; record each run separately")
+        if not any(self._pose(image, self._look_up)[0] for image in images):
+            cause = self._pose(images[0], self._look_up)[1]
+            raise ValueError(f"{self.source}: no frame has a pose in {self.options.fixed_frame!r}: {cause}")
 
 
-def _fail(error: ValueError) -> Capture:
-    raise error
-
-
-def _first_messages(file: BagFile, types: tuple[str, ...]) -> dict[str, Any]:
-    firsts = {}
-    for topic in sorted(name for name, topic in file.topics.items() if topic.type in types and topic.messages):
-        for _, type_, data in file.messages({topic}):
-            with suppress(ValueError):
-                firsts[topic] = file.deserialize(type_, data)
-                break
-    return firsts
+def _picked(messages: Iterable[tuple[str, Any]], indices: list[int]) -> Iterator[Any]:
+    """The messages at these indices, in that order. Only one that comes before its turn is held in memory."""
+    wanted, held, numbered = set(indices), {}, enumerate(messages)
+    for index in indices:
+        while index not in held:
+            place, (_, message) = next(numbered)
+            if place in wanted:
+                held[place] = message
+        yield held.pop(index)

@@ -16,7 +16,7 @@ from rgbd_tracker_ros.targets import Sighting
 
 
 def _overlay(messages: Messages, header: Header, frame: Frame, sightings: Sequence[Sighting]) -> Any:
-    return messages.image(header, draw_overlay(frame.color, sightings))
+    return messages.image(header, draw_overlay(frame, sightings))
 
 
 _TOPICS = {f"~/{name}": output for name, output in OUTPUTS.items()}

@@ -1,0 +1,1 @@
+"""Recordings kept as picture files, as data sets ship them."""
