@@ -70,7 +70,8 @@ def source_options(args: argparse.Namespace, defaults: SourceOptions | None = No
     return replace(defaults or SourceOptions(), **{name: value for name, value in given.items() if value is not None})
 
 
-def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
+def add_tracking(parser: argparse.ArgumentParser, default: str) -> argparse._ArgumentGroup:
+    """Gives the group of options that choose targets."""
     group = parser.add_argument_group(
         "targets", f"In the first frame; give several to follow several. Default: {default}."
     )
@@ -90,6 +91,7 @@ def add_tracking(parser: argparse.ArgumentParser, default: str) -> None:
         group.add_argument(f"--{name}", dest="starts", action="append_const", const=_Start(name, name), help=meaning)
     group.add_argument("--tracker", type=str.lower, choices=TRACKERS, help=f"(default: {DEFAULT_TRACKER})")
     add_tracker_parameters(parser)
+    return group
 
 
 def replay_settings(args: argparse.Namespace, defaults: Settings) -> Settings:

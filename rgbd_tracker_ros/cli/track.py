@@ -30,12 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--masks", type=Path, metavar="FOLDER", help="a PNG file for each frame and target")
     group.add_argument("--video", type=Path, metavar="FILE", help="the overlay, as .mp4 or .webm")
-    add_tracking(parser, default="the recording's own start box, if it has one")
+    add_tracking(parser, default="the recording's own start box, if it has one").add_argument(
+        "--pick", action="store_true", help="drag a box or click an object, in a window"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from rgbd_tracker_ros.cli.outputs import check_outputs
-    from rgbd_tracker_ros.cli.running import with_progress, with_start
+    from rgbd_tracker_ros.cli.running import picked, with_progress, with_start
     from rgbd_tracker_ros.recordings import open_recording
     from rgbd_tracker_ros.replay.comparison import this_machine
     from rgbd_tracker_ros.replay.masks import mask_writer
@@ -44,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     check_outputs([args.out, args.masks, args.video], args.source)
     settings = replay_settings(args, Settings(machine=this_machine()))
     recording = open_recording(args.source, **vars(settings.options))
-    settings = with_start(settings, recording)
+    settings = picked(settings, recording) if args.pick else with_start(settings, recording)
     frames, states = 0, Counter[str]()
     with ExitStack() as outputs:
         writers = []
