@@ -1,4 +1,4 @@
-"""Leaving quietly while an executable's slow imports load, or compile."""
+"""Exiting quietly on a signal while an executable's slow imports load, or compile."""
 
 import os
 import signal

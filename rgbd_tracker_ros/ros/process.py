@@ -1,18 +1,21 @@
-"""A node's life as a process: it leaves quietly when it is told to."""
+"""Running a node as a process, which exits quietly on SIGINT and SIGTERM."""
 
 from __future__ import annotations
 
 import signal
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
+from rclpy.node import Node
 
 from rgbd_tracker_ros.ros.loading import SIGNALS
 
 BAD_INPUT = 2
-EXIT_PATIENCE = 8  # seconds; a launch and a container both give up after 10
+EXIT_TIMEOUT = 8  # seconds; a launch and a container both give up after 10
 
 
 def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
@@ -47,6 +50,22 @@ def run(work: Callable[[], None], args: Sequence[str] | None = None) -> int:
     return 0
 
 
+def spin(node: Node) -> None:
+    """As `rclpy.spin`, where any exception, even in rclpy's own parameter services, would end the process."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while rclpy.ok():
+            try:
+                executor.spin_once()
+            except Exception:
+                if rclpy.ok():
+                    node.get_logger().error(f"Carrying on after:\n{traceback.format_exc()}", throttle_duration_sec=5)
+    finally:
+        set_exit_deadline()
+        node.destroy_node()
+
+
 def set_exit_deadline() -> None:
     """Closing Fast DDS as it discovers a peer can hang with the GIL held. Then only the kernel can end the process."""
-    signal.alarm(EXIT_PATIENCE)
+    signal.alarm(EXIT_TIMEOUT)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.cli.main import main as rgbd_tracker
 from rgbd_tracker_ros.recordings import open_recording
 
-# From the drivers' sources: package, launch file or executable, what registers depth, and the three topics.
+# From the drivers' sources: package, launch file or executable, what registers depth, and the topics.
 DRIVERS = {
     "openni2": ("openni2_camera", "camera_only.launch.py", "", "camera/ rgb/image_raw depth/image rgb/camera_info"),
     "kinect": (
@@ -41,8 +42,8 @@ DRIVERS = {
     "azure_kinect": (
         "azure_kinect_ros_driver",
         "driver.launch.py",
-        "fps=30",
-        " rgb/image_raw depth_to_rgb/image_raw rgb/camera_info",
+        "depth_mode=NFOV_UNBINNED",
+        " rgb/image_raw depth_to_rgb/image_raw rgb/camera_info depth_to_rgb/camera_info",
     ),
     "realsense": (
         "realsense2_camera",
@@ -55,6 +56,12 @@ DRIVERS = {
         "femto_bolt.launch.py",
         "depth_registration=true",
         "camera/ color/image_raw depth/image_raw color/camera_info",
+    ),
+    "oak": (
+        "depthai_ros_driver",
+        "camera.launch.py",
+        "rectify_rgb=false",
+        "oak/ rgb/image_raw stereo/image_raw rgb/camera_info stereo/camera_info",
     ),
     "gazebo": (
         "ros_gz_bridge",
@@ -75,8 +82,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 def start(context):
-    return [Node(executable=%s, arguments=[f"{k}={v}" for k, v in context.launch_configurations.items() if "." in k
-                 or k in ("fps", "depth_registration", "namespace")])]
+    return [Node(executable=%s, arguments=[f"{k}={v}" for k, v in context.launch_configurations.items()])]
 
 def generate_launch_description():
     return LaunchDescription([DeclareLaunchArgument("namespace", default_value="own"), OpaqueFunction(function=start)])
@@ -142,6 +148,12 @@ def start_box():
     return "target:=" + ",".join(map(str, open_recording("demo").start))
 
 
+def trackers_of(launch):
+    with suppress(psutil.NoSuchProcess):
+        return [child for child in launch.children() if "tracker_node" in " ".join(child.cmdline())]
+    return []
+
+
 def listen(node, namespace):
     answers = []
     node.create_subscription(Detection2DArray, f"{namespace}/rgbd_tracker/detections", answers.append, 1000)
@@ -161,6 +173,65 @@ def test_live_starts_the_driver_and_listens_to_its_topics(camera, launch, instal
     assert ("namespace=own" in started) == start.endswith(".py")
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
+
+
+def test_the_zed_takes_its_model_from_the_command_line(launch, install_driver, node, wait_until):
+    notes = install_driver("zed_wrapper", "zed_camera.launch.py")
+    launch("live", "camera:=zed", "camera_model:=zedx", "publish_tf:=true")
+    topics = "rgb/color/rect/image", "rgb/color/rect/camera_info", "depth/depth_registered"
+    wait_until(lambda: notes.exists() and all(node.count_subscribers(f"/zed/zed_node/{name}") for name in topics))
+    assert "camera_model=zedx" in notes.read_text() and "publish_tf=false" in notes.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "frame"),
+    [
+        ("camera:=kinect", "kinect_rgb"),
+        ("camera:=kinect2 fixed_frame:=odom", "odom"),
+        ("bag:=demo", next(open_recording("demo").captures()).frame_id),
+    ],
+)
+def test_rviz_opens_in_a_frame_that_the_poses_can_be_shown_in(launch, install_driver, wait_until, arguments, frame):
+    notes = install_driver("rviz2", "rviz2")
+    launch("tracker", "rviz:=true", "name:=front", *arguments.split())
+    wait_until(notes.exists)
+    assert f"-f {frame} " in notes.read_text() and "rgbd_tracker/pose:=front/pose" in notes.read_text()
+
+
+PARENT = """
+<launch>
+  <arg name="namespace" default="r1"/>
+  <push_ros_namespace namespace="$(var namespace)"/>
+  <include file="$(find-pkg-share rgbd_tracker)/launch/tracker.launch.py"/>
+  <arg name="log_level" default="untouched"/>
+  <log message="log_level is $(var log_level)"/>
+</launch>
+"""
+
+
+def test_a_parent_that_pushes_its_namespace_gets_it_once_and_keeps_its_defaults(
+    spawn, node, wait_until, tmp_path, capfd
+):
+    (path := tmp_path / "parent.launch.xml").write_text(PARENT)
+    spawn(["ros2", "launch", path], env=os.environ | {"PYTHONUNBUFFERED": "1"})
+    wait_until(lambda: node.count_subscribers("/r1/camera/rgb/image_raw"))
+    assert node.count_publishers("/r1/rgbd_tracker/detections")
+    assert "log_level is untouched" in capfd.readouterr().out
+
+
+def test_a_renamed_tracker_gets_its_arguments_and_is_respawned(launch, node, wait_until, capfd):
+    arguments = "name:=front", "respawn:=true", "log_level:=warn", "depth_scale:=1e-4", "camera:=gazebo"
+    process = psutil.Process(launch("tracker", *arguments).pid)
+    wait_until(lambda: node.count_publishers("/front/detections"))
+    first = trackers_of(process)[0]
+    first.terminate()
+    wait_until(lambda: trackers_of(process) not in ([], [first]))
+    client = node.create_client(GetParameters, "front/get_parameters")
+    wait_until(client.service_is_ready)
+    answer = client.call_async(GetParameters.Request(names=["depth_scale", "x_forward"]))
+    wait_until(answer.done)
+    assert answer.result().values[0].double_value == 1e-4 and answer.result().values[1].bool_value
+    assert "Ready" not in "".join(capfd.readouterr())
 
 
 def test_the_users_own_dds_profile_is_kept(launch, install_driver, wait_until, tmp_path):
@@ -190,6 +261,8 @@ def test_arguments_override_the_parameter_file_which_overrides_the_defaults(laun
         ("tracker params_file:=missing.yaml", "missing.yaml does not exist"),
         ("tracker publish_tf:=maybe", "true or false"),
         ("live camera:=kinect2", "kinect2_bridge, which is not installed: build"),
+        ("tracker depth_scale:=mm", "must be a number"),
+        ("live camera:=zed namespace:=left", "does not work inside a namespace"),
         ("playback", "bag:="),
         ("playback bag:=missing", "missing does not exist"),
         ("playback bag:=demo rate:=0", "rate must be"),
@@ -218,15 +291,11 @@ def test_a_bag_waits_for_a_tracker_that_is_slow_to_find_it(launch, node, wait_un
     (path := tmp_path / "robot.yaml").write_text("/**:\n  ros__parameters:\n    color_transport: compressed\n")
     answers = listen(node, "")
     process = psutil.Process(launch("playback", f"bag:={bag}", start_box(), f"params_file:={path}").pid)
-
-    def trackers():
-        return [child for child in process.children() if "tracker_node" in " ".join(child.cmdline())]
-
-    wait_until(trackers)
-    trackers()[0].suspend()
+    wait_until(lambda: trackers_of(process))
+    trackers_of(process)[0].suspend()
     wait_until(lambda: node.count_publishers("/camera/rgb/image_raw"))
     time.sleep(5)
-    trackers()[0].resume()
+    trackers_of(process)[0].resume()
     wait_until(lambda: answers)
     assert nanoseconds(answers[0].header.stamp) == next(open_recording(bag).captures()).stamp
 

@@ -10,7 +10,7 @@ from rgbd_tracker_ros.messages.candidates import candidates_of
 from rgbd_tracker_ros.targets import PRIMARY, Candidate, Sighting
 
 pytest.importorskip("rclpy", reason="needs ROS 2's message classes")
-from rgbd_tracker_ros.ros.wiring import ros_messages
+from rgbd_tracker_ros.ros.interfaces import ros_messages
 
 MESSAGES, FRAME = ros_messages("/left/front"), walk(0)
 HEADER = MESSAGES.header(5 * 10**9 + 7, "optical")

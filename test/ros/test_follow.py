@@ -10,6 +10,7 @@ import pytest
 pytest.importorskip("nav2_msgs", reason="needs nav2_msgs")
 
 from action_msgs.srv import CancelGoal
+from ament_index_python import get_resources
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -23,6 +24,8 @@ class Robot:
     def __init__(self, node):
         self.node, self.goals, self.updates = node, [], []
         self.seen, self.driving, self.failing, self.over = True, False, False, False
+        self.frozen = False  # whether the pose's stamp stands still
+        self._pose = PoseStamped()
         self.refusals, self.hesitation = 0, 0.0
         self._poses = node.create_publisher(PoseStamped, "rgbd_tracker/pose", 10)
         self._server = ActionServer(
@@ -38,10 +41,10 @@ class Robot:
         node.create_timer(0.03, self._look)
 
     def _look(self):
-        pose = PoseStamped()
-        pose.header.frame_id, pose.header.stamp = "camera", self.node.get_clock().now().to_msg()
+        if not self.frozen:
+            self._pose.header.frame_id, self._pose.header.stamp = "camera", self.node.get_clock().now().to_msg()
         if self.seen:
-            self._poses.publish(pose)
+            self._poses.publish(self._pose)
 
     def _consider(self, goal):
         self.goals.append(goal)
@@ -108,6 +111,25 @@ def test_the_robot_stops_while_the_target_is_lost_and_then_follows_again(robot, 
     assert len(robot.goals) == goals and not robot.driving
     robot.seen = True
     wait_until(lambda: robot.driving)
+
+
+def test_the_robot_stops_when_one_pose_is_repeated(robot, follow):
+    follow()
+    wait_until(lambda: robot.driving)
+    robot.frozen = True
+    wait_until(lambda: not robot.driving)
+
+
+@pytest.mark.parametrize("missing", ["nav2_msgs", "nav2_bt_navigator"])
+def test_without_nav2_it_says_what_to_install(ros_environment, spawn, capfd, missing):
+    if missing in get_resources("packages") and missing != "nav2_msgs":
+        pytest.skip("this machine has Nav2")
+    program = (
+        f"import sys; sys.modules[{missing!r}] = None; import rgbd_tracker_ros.ros.follower.__main__ as m; m.main()"
+    )
+    assert spawn([sys.executable, "-c", program]).wait(30) == 1
+    error = capfd.readouterr().err
+    assert "apt install ros-$ROS_DISTRO-navigation2" in error and "Traceback" not in error
 
 
 def test_a_goal_accepted_after_the_target_was_lost_is_cancelled(robot, follow):

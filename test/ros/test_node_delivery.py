@@ -1,7 +1,11 @@
 """Frames reach the tracker from any camera, over DDS."""
 
 import signal
+import subprocess
+import sys
 from array import array
+from itertools import count
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,6 +19,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from toys import on, toy_frame, walk, walker
 
+from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box, Frame
 from rgbd_tracker_ros.simulation import Scene
 
@@ -43,9 +48,10 @@ def test_the_subscription_follows_a_driver_that_restarts_with_another_reliabilit
 def test_camera_info_may_come_never_zeroed_late_and_once(rig):
     rig.listen("pose", "detections_3d")
     rig.start(target=START).plug_in().connected()
+    stamps = count(100, 1 / 30)
 
     def show(index, info):
-        assert on(rig.exchange(info, *messages_for(walk(index))[1:])["primary"], walker(index))
+        assert on(rig.exchange(info, *messages_for(walk(index, next(stamps)))[1:])["primary"], walker(index))
 
     assert "has not come" in rig.diagnosis("no 3-D output", lambda _: show(0, None)).message
     rig.diagnosis("is zeroed", lambda _: show(1, CameraInfo()))
@@ -63,7 +69,7 @@ def test_camera_info_latched_before_the_node_started_is_found(rig):
     rig.plug_in(info_qos=QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
     rig.publish(messages_for(walk(0))[0], None, None)
     rig.start(target=START).connected()
-    rig.diagnosis("primary is visible", lambda _: rig.exchange(None, *messages_for(walk(0))[1:]))
+    rig.diagnosis("primary is visible", lambda index: rig.exchange(None, *messages_for(walk(index))[1:]))
     rig.until(lambda: rig.heard["pose"])
 
 
@@ -200,3 +206,56 @@ def test_simulated_time_may_be_switched_on_while_frames_flow(rig):
         publish(index)
     figures = {value.key: value.value for value in rig.diagnosis("", lambda index: publish(60 + index)).values}
     assert float(figures["age_ms"]) == pytest.approx(7000, abs=100)
+
+
+def test_oversized_images_with_no_partner_are_refused_and_legal_ones_do_not_pile_up(rig):
+    rig.plug_in(QoSProfile(depth=2)).start().connected()
+
+    def megabytes():
+        return int(Path(f"/proc/{rig.process.pid}/statm").read_text().split()[1]) * 4096 / 1e6
+
+    _, color, _ = messages_for(walk(0))
+    color.width = 9000
+    rig.diagnosis("the image size is 9000x240", lambda index: rig.publish(None, color, messages_for(walk(index))[2]))
+    before, color = megabytes(), MESSAGES.image(color.header, np.zeros((3000, 3000, 3), np.uint8))
+    for index in range(30):  # 810 MB
+        color.header = MESSAGES.header(500 * 10**9 + index * 10**8, "optical")
+        rig.publish(None, color, None)
+        rig.settle(0.08)
+    assert rig.show(walk(0, 600)) == {} and megabytes() - before < 650
+
+
+VIEWER = """
+import sys, rclpy
+from sensor_msgs.msg import Image
+rclpy.init()
+node = rclpy.create_node("viewer")
+node.create_subscription(Image, sys.argv[1], lambda _: print("shown", flush=True), 10, raw=True)
+rclpy.spin(node)
+"""
+
+
+def test_a_frozen_viewer_costs_overlays_and_no_detections(rig, spawn):
+    """Bursts leave the node behind, as a camera does once each overlay takes longer than its period."""
+    large = [image.repeat(6, 0).repeat(6, 1) for image in (walk(0).color, walk(0).depth)]
+    info, color, depth = messages_for(Frame(*large, 0.0))
+    rig.plug_in().start().connected()
+    viewer = spawn(
+        [sys.executable, "-c", VIEWER, f"{rig.get_namespace()}/rgbd_tracker/overlay"], stdout=subprocess.PIPE
+    )
+    rig.until(lambda: rig.count_subscribers("rgbd_tracker/overlay"))
+    rig.settle(1.0)
+    viewer.send_signal(signal.SIGSTOP)
+    ticks = count(1)
+
+    def burst(_):
+        rig.process.send_signal(signal.SIGSTOP)
+        for _ in range(2):
+            color.header = depth.header = MESSAGES.header(next(ticks) * 10**8, "optical")
+            rig.publish(info, color, depth)
+        rig.process.send_signal(signal.SIGCONT)
+        rig.until(lambda: rig.stamps("detections")[-1:] == [nanoseconds(color.header.stamp)])
+
+    assert "subscriber may be frozen" in rig.diagnosis("skipping images on ~/overlay", burst).message
+    assert len(rig.heard["detections"]) == next(ticks) - 1
+    viewer.kill()

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -87,10 +88,25 @@ def test_bad_stamps_and_unregistered_depth(rig):
     explained(rig, "rgb/image are zero", publisher(lambda color, _: zero(color)))
     explained(rig, "depth/image are zero", publisher(zero))
     unregistered = publisher(lambda _, depth: setattr(depth, "frame_id", "depth_optical"))
-    assert "depth_image_proc" in explained(rig, "depth is not registered", unregistered).message
+    assert "camera_info" in explained(rig, "depth is not registered", unregistered).message
     assert not any(rig.stamps("detections"))  # a recording may begin at zero, so the first such pair passes
     rig.set(assume_registered=True)
     rig.diagnosis("primary is visible", unregistered)
+
+
+@pytest.mark.parametrize("buffers", [1, 3])
+def test_a_driver_that_repeats_old_frames_gets_no_answers_and_an_error(rig, buffers):
+    rig.listen("pose")
+    rig.plug_in().start(target=START).connected().play(range(5))
+    status = rig.diagnosis("repeat", lambda index: rig.publish(*messages_for(walk(4 - index % buffers))))
+    assert status.level == DiagnosticStatus.ERROR and len(rig.heard["pose"]) == len(rig.heard["detections"]) == 5
+    assert on(rig.play([5])["primary"], walker(5))
+
+
+def test_a_transport_whose_messages_are_not_installed_is_named(rig):
+    if find_spec("foxglove_msgs"):
+        pytest.skip("this machine has that package")
+    assert "foxglove-msgs" in explained(rig.start(color_transport="foxglove"), "needs foxglove_msgs").message
 
 
 def test_frames_that_go_missing_name_the_drivers_profile(rig):
@@ -115,7 +131,6 @@ HANGS_AS_IT_CLOSES = """
 import atexit, ctypes, os, signal
 from rclpy.node import Node
 from rgbd_tracker_ros.ros import process
-from rgbd_tracker_ros.ros.tracker import dispatch
 
 def hang(*_):
     while True:
@@ -126,12 +141,12 @@ def work():
     node.create_timer(0.1, lambda: os.kill(os.getpid(), signal.SIGTERM))
     %s
 
-process.EXIT_PATIENCE = 1
+process.EXIT_TIMEOUT = 1
 process.run(work)
 """
 
 
-@pytest.mark.parametrize("work", ["node.destroy_node = hang; dispatch.spin(node)", "atexit.register(hang)"])
+@pytest.mark.parametrize("work", ["node.destroy_node = hang; process.spin(node)", "atexit.register(hang)"])
 def test_a_node_ends_even_if_the_middleware_hangs_as_it_closes(ros_environment, spawn, work):
     assert spawn([sys.executable, "-c", HANGS_AS_IT_CLOSES % work]).wait(30) == -signal.SIGALRM
 
@@ -151,6 +166,7 @@ def test_a_signal_during_the_first_slow_import_ends_a_node_quietly(ros_environme
     [
         ("tracker", {"tracker": "guess"}, "tracker must be one of"),
         ("tracker", {"target": "1,2,0,4"}, "is empty"),
+        ("tracker", {"frame_id": "map"}, "fixed_frame:=map"),
         ("player", {"source": "no/such/place"}, "no/such/place"),
     ],
 )

@@ -1,9 +1,12 @@
 """player_node into tracker_node gives what the same targets give with no ROS between."""
 
+from itertools import islice
+
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2: source it, or use ./run test")
-from node_rig import boxes_in, open_rig
+from node_rig import boxes_in, open_rig, xyz
 from sensor_msgs.msg import Image
 
 from rgbd_tracker_ros.recordings import open_recording
@@ -45,3 +48,15 @@ def test_a_player_started_first_waits_for_the_tracker_and_a_loop_repeats_the_ans
     assert answers[0][PRIMARY].overlap(recording.start) > 0.8
     assert answers[recording.length : recording.length + 30] == answers[:30]
     assert 0 < rig.get_clock().now().nanoseconds - rig.stamps("detections")[0] < 120 * 10**9
+
+
+def test_the_players_poses_reach_the_tracker_as_they_reach_a_replay(rig):
+    recording, targets = open_recording("demo", fixed_frame="odom"), Targets()
+    targets.select(PRIMARY, recording.start)
+    expected = [targets.update(frame).sightings[0].estimate.position for frame in islice(recording, 10)]
+
+    rig.listen("pose")
+    rig.start(target=list(recording.start), fixed_frame="odom")
+    rig.launch("player", speed=0, answers=ANSWERS, fixed_frame="odom")
+    rig.until(lambda: len(rig.heard["pose"]) >= 10)
+    assert np.array([xyz(one.pose.position) for one in rig.heard["pose"][:10]]) == pytest.approx(np.array(expected))

@@ -1,6 +1,7 @@
 """Choosing targets and reading the outputs, over DDS."""
 
 import math
+from itertools import count
 
 import numpy as np
 import pytest
@@ -59,6 +60,39 @@ def test_a_slow_detectors_box_catches_up_and_a_stale_one_is_refused(rig):
     assert "1.60 s old" in rig.diagnosis("cannot start 'stale'").message
 
 
+def test_fifteen_late_boxes_catch_up_over_several_frames(rig):
+    shot = Scene("sixteen")[0]
+
+    def show(index):
+        return rig.show(Frame(shot.frame.color, shot.frame.depth, 100 + index / 30, shot.frame.intrinsics))
+
+    rig.plug_in().start().connected()
+    for index in range(58):
+        show(index)
+    for number, truth in enumerate(shot.objects[:15]):
+        rig.select(str(number), truth.box, 100, pause=0)
+    rig.settle()
+    counts = [len(show(index)) for index in range(58, 100)]
+    assert 0 < counts[0] < 4 and counts == sorted(counts) and counts[-1] == 15
+
+
+def test_a_late_detector_starts_targets_by_class(rig):
+    rig.plug_in().start(target="class:dog", track_classes="[mug,cup]").connected().play(range(20))
+    assert (
+        "~/candidates" in rig.diagnosis("no target yet", lambda index: rig.show(walk(19, 100.64 + index / 1e3))).message
+    )
+    rig.detect(walk(10).stamp, dog=walker(10), mug=BYSTANDER, chair=Box(250, 180, 40, 40))
+    found = rig.play(range(23, 25))
+    assert list(found) == ["primary", "mug_1"] and on(found["primary"], walker(24)) and on(found["mug_1"], BYSTANDER)
+    assert [one.results[1].hypothesis.class_id for one in rig.heard["detections"][-1].detections] == ["dog", "mug"]
+
+
+def test_the_search_limits_bound_nearest(rig):
+    rig.plug_in().start(**{"search.min_range": 1.8}).connected().play([40])
+    assert rig.call("select_nearest", Trigger).success
+    assert on(rig.play([41])["primary"], walker(41))
+
+
 def test_disabling_stops_the_answers_and_keeps_the_target(rig):
     rig.plug_in().start(target=START).connected().play(range(3))
     assert rig.call("enable", SetBool, data=False).success
@@ -80,6 +114,10 @@ def test_parameters_are_validated_first_and_applied_second(rig):
         ({"history": "long"}, "history"),
         ({"publish_tf": 1}, "publish_tf"),
         ({"frame_id": [1, 2]}, "must be text"),
+        ({"frame_id": "odom"}, "fixed_frame:=odom"),
+        ({"frame_id": "/robot/base_link"}, "fixed_frame:=robot/base_link"),
+        ({"track_classes": 3}, "track_classes"),
+        ({"depth_scale": 1e-9}, "depth_scale"),
         ({"depth_context.learning_rate": 7}, "learning_rate"),
         ({"target": None}, "cannot be unset"),
     ]:
@@ -98,13 +136,14 @@ def test_parameters_are_validated_first_and_applied_second(rig):
 
 def test_no_selection_or_parameter_kills_the_node(rig):
     rig.plug_in().start(target=START).connected().play([0])
+    stamps = count(100.001, 0.01)
     for box in (Box(math.nan, 0, 5, 5), Box(0, 0, math.inf, 5), Box(9, 9, -4, 5), Box(1e300, 0, 1e300, 1)):
         rig.select("", box)
-        assert on(rig.play([1])["primary"], walker(1))
+        assert on(rig.show(walk(1, next(stamps)))["primary"], walker(1))
     rig.select("x" * 100_000, BYSTANDER)
     for x in (math.nan, -1e30, 1e300):
         rig.tell("overlay_mouse_left", Point(x=x, y=5.0))
-        assert on(rig.play([2])["primary"], walker(2))
+        assert on(rig.show(walk(2, next(stamps)))["primary"], walker(2))
     assert "Traceback" not in rig.log()
     nonsense = Parameter(name="history", value=ParameterValue(type=200))  # raises inside rclpy's own service
     rig.call("set_parameters", SetParameters, patience=0.5, parameters=[nonsense])
@@ -113,9 +152,9 @@ def test_no_selection_or_parameter_kills_the_node(rig):
 
 def test_every_output_has_the_images_header_and_the_pose_is_silent_while_hidden(rig):
     everything = ["detections_3d", "mask", "labels", "overlay", "pose", "odometry"]
-    rig.listen(*everything)
+    rig.listen(*everything, "prediction")
     rig.listen_to("/tf", TFMessage)
-    rig.plug_in().start(target=START, publish_tf=True, frame_id="true_optical").connected()
+    rig.plug_in().start(target=START, publish_tf=True, frame_id="true_optical", tracker="constrained").connected()
     rig.select("other", BYSTANDER)
     rig.play(range(5))
     for index in range(5, 10):
@@ -130,6 +169,8 @@ def test_every_output_has_the_images_header_and_the_pose_is_silent_while_hidden(
     assert [(one.name, one.message) for one in rig.heard["state"][-1].status] == [
         *[("primary", "occluded"), ("other", "visible")]
     ]
+    assert rig.stamps("prediction") == rig.stamps("detections")[5:]
+    assert rig.heard["prediction"][-1].pose.pose.position.z == pytest.approx(2.0, abs=0.1)
     labels = np.reshape(rig.heard["labels"][4].data, (240, 320))
     assert (labels[120, 52], labels[40, 160], labels[200, 200]) == (1, 2, 0)
     assert rig.heard["overlay"][4].encoding == "bgr8"

@@ -7,20 +7,21 @@ from collections import defaultdict
 from itertools import count
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point, PointStamped
+from geometry_msgs.msg import Point, PointStamped, TransformStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
+from tf2_msgs.msg import TFMessage
 from toys import walk, walker
-from vision_msgs.msg import Detection2D
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.messages.builder import OUTPUTS
-from rgbd_tracker_ros.ros.wiring import message_class, ros_messages
+from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
 
 MESSAGES = ros_messages()
 PATIENCE = 40  # seconds, which only a failure waits out; a first start compiles
@@ -35,6 +36,25 @@ def messages_for(frame, frame_id="optical"):
     """The camera_info, colour and depth of a frame."""
     info, color, depth = (MESSAGES.header(round(frame.stamp * 1e9), frame_id) for _ in range(3))
     return MESSAGES.camera_info(info, frame), MESSAGES.image(color, frame.color), MESSAGES.image(depth, frame.depth)
+
+
+def transform(parent, child, pose, stamp=0.0):
+    message = TransformStamped(header=MESSAGES.header(round(stamp * 1e9), parent), child_frame_id=child)
+    t, q = message.transform.translation, message.transform.rotation
+    t.x, t.y, t.z, q.x, q.y, q.z, q.w = map(float, pose)
+    return TFMessage(transforms=[message])
+
+
+def detection(id, box, stamp, class_name=""):
+    message = Detection2D(header=MESSAGES.header(round(stamp * 1e9), ""), id=id, results=[ObjectHypothesisWithPose()])
+    message.bbox.center.position.x, message.bbox.center.position.y = map(float, box.centre)
+    message.bbox.size_x, message.bbox.size_y = float(box.w), float(box.h)
+    message.results[0].hypothesis.class_id, message.results[0].hypothesis.score = class_name, 0.9
+    return message
+
+
+def xyz(vector):
+    return vector.x, vector.y, vector.z
 
 
 def boxes_in(detections):
@@ -55,6 +75,7 @@ class Rig(Node):
         self.listen("detections", "state")
         self.listen_to("/diagnostics", DiagnosticArray)
         kinds = {"select_box": Detection2D, "select_point": PointStamped, "overlay_mouse_left": Point}
+        kinds["candidates"] = Detection2DArray
         self._controls = {name: self.create_publisher(kind, f"rgbd_tracker/{name}", 50) for name, kind in kinds.items()}
 
     def launch(self, name, *arguments, **parameters):
@@ -82,12 +103,18 @@ class Rig(Node):
         self.camera += [self.create_publisher(*stream, qos) for stream in (color, depth)]
         return self
 
+    def broadcaster(self, static=False):
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if static else DurabilityPolicy.VOLATILE
+        return self.create_publisher(
+            TFMessage, "/tf_static" if static else "/tf", QoSProfile(depth=100, durability=durability)
+        )
+
     def unplug(self):
         while self.camera:
             self.destroy_publisher(self.camera.pop())
 
-    def connected(self):
-        self.until(lambda: all(publisher.get_subscription_count() for publisher in self.camera))
+    def connected(self, *others):
+        self.until(lambda: all(publisher.get_subscription_count() for publisher in (*self.camera, *others)))
         self.settle()
         return self
 
@@ -121,10 +148,11 @@ class Rig(Node):
         self.settle(pause)
 
     def select(self, id, box, stamp=0.0, pause=0.15):
-        message = Detection2D(header=MESSAGES.header(round(stamp * 1e9), ""), id=id)
-        message.bbox.center.position.x, message.bbox.center.position.y = map(float, box.centre)
-        message.bbox.size_x, message.bbox.size_y = float(box.w), float(box.h)
-        self.tell("select_box", message, pause)
+        self.tell("select_box", detection(id, box, stamp), pause)
+
+    def detect(self, stamp, **boxes_by_class):
+        found = [detection("7", box, stamp, name) for name, box in boxes_by_class.items()]
+        self.tell("candidates", Detection2DArray(header=found[0].header, detections=found))
 
     def call(self, name, kind, patience=PATIENCE, **request):
         client = self.create_client(kind, f"rgbd_tracker/{name}")

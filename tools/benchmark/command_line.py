@@ -24,7 +24,7 @@ from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main as command
 from rgbd_tracker_ros.recordings.bags.types import typestore
 from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS
-from rgbd_tracker_ros.ros.wiring import ros_messages
+from rgbd_tracker_ros.ros.interfaces import ros_messages
 from rgbd_tracker_ros.trackers import TRACKERS
 from tools.benchmark.inputs import LARGEST, RATE, SIZES, USUAL, Size, named
 from tools.benchmark.node_clips import TRANSPORTS, film

@@ -23,7 +23,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
-from rgbd_tracker_ros.ros.wiring import message_class, ros_messages
+from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 from tools.benchmark.inputs import RATE, USUAL, Size
 from tools.benchmark.node_clips import TRANSPORTS, film

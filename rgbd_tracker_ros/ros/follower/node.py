@@ -16,7 +16,6 @@ import rclpy
 from action_msgs.msg import GoalStatus
 from ament_index_python import PackageNotFoundError, get_package_share_path
 from geometry_msgs.msg import PoseStamped
-from nav2_msgs.action import NavigateToPose
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.action import ActionClient
 from rclpy.node import Node
@@ -26,29 +25,33 @@ from rgbd_tracker_ros.ros.process import set_exit_deadline
 
 TICK = 0.05  # seconds
 RETRY = 1.0  # seconds between attempts to start or to cancel
-FAREWELL = 3.0  # seconds to wait, on exit, for Nav2 to stop
+STOP_TIMEOUT = 3.0  # seconds to wait, on exit, for Nav2 to stop
 
 
 class Follower(Node):
-    def __init__(self) -> None:
+    """Keeps one goal of Nav2's `action`, NavigateToPose, running for as long as new poses arrive."""
+
+    def __init__(self, action: Any) -> None:
         super().__init__("follower")
+        self._action = action
         self._timeout = float(self._setting("timeout", 1.0, "Seconds without a pose, after which the robot stops"))
         if not 0 < self._timeout < math.inf:
             raise ValueError(f"timeout must be a number of seconds above 0; got {self._timeout}")
         self._tree = self._setting("behavior_tree", "", "One with a GoalUpdater; empty for Nav2's follow_point.xml")
         self._tree = self._tree or str(get_package_share_path("nav2_bt_navigator") / "behavior_trees/follow_point.xml")
-        self._nav2 = ActionClient(self, NavigateToPose, "navigate_to_pose")
+        self._nav2 = ActionClient(self, action, "navigate_to_pose")
         self._updates = self.create_publisher(PoseStamped, "goal_update", 1)
         self.create_subscription(PoseStamped, "rgbd_tracker/pose", self._on_pose, 1)
         self._busy = False  # from when a goal is sent until it has ended
         self._goal: Any = None  # the handle of the last one accepted, until it has ended
         self._seen = self._sent = self._cancelled = -math.inf
+        self._stamp: Any = None  # of the last pose
         self.quitting = False
 
     def spin(self) -> None:
         while not self.quitting:
             self._tick(time.monotonic() - self._seen < self._timeout)
-        deadline = time.monotonic() + FAREWELL
+        deadline = time.monotonic() + STOP_TIMEOUT
         while (self._busy or self._goal) and time.monotonic() < deadline:
             self._tick(keep_going=False)
 
@@ -63,7 +66,9 @@ class Follower(Node):
         rclpy.spin_once(self, timeout_sec=TICK)
 
     def _on_pose(self, pose: PoseStamped) -> None:
-        self._seen = time.monotonic()
+        if pose.header.stamp == self._stamp:  # an old sighting, sent again
+            return
+        self._seen, self._stamp = time.monotonic(), pose.header.stamp
         self._updates.publish(pose)
         if self._busy or self.quitting or self._seen - self._sent < RETRY:
             return
@@ -71,7 +76,7 @@ class Follower(Node):
             self.get_logger().warning("Waiting for Nav2's navigate_to_pose action", throttle_duration_sec=5.0)
             return
         self._busy, self._sent = True, self._seen
-        goal = NavigateToPose.Goal(pose=pose, behavior_tree=self._tree)
+        goal = self._action.Goal(pose=pose, behavior_tree=self._tree)
         self._nav2.send_goal_async(goal).add_done_callback(self._on_answer)
 
     def _on_answer(self, answer: Any) -> None:
@@ -100,8 +105,10 @@ class Follower(Node):
 def follow() -> int:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # rclpy's own would leave no way to stop the robot
     try:
-        follower = Follower()
-    except PackageNotFoundError:
+        from nav2_msgs.action import NavigateToPose
+
+        follower = Follower(NavigateToPose)
+    except (ImportError, PackageNotFoundError):
         sys.exit("Nav2 is not installed: sudo apt install ros-$ROS_DISTRO-navigation2")
     except ValueError as error:
         sys.exit(str(error))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_path
@@ -10,28 +11,35 @@ from launch.actions import GroupAction, IncludeLaunchDescription, SetEnvironment
 from launch.launch_description_sources import AnyLaunchDescriptionSource
 from launch_ros.actions import Node, PushRosNamespace
 
-from rgbd_tracker_ros.ros.launching.request import ARGUMENTS, Request, shared_memory_profile
+from rgbd_tracker_ros.ros.launching.arguments import ARGUMENTS, Arguments, shared_memory_profile
 
 
-def driver(request: Request) -> Action:
-    preset = request.camera["driver"]
+def driver(arguments: Arguments, configurations: Mapping[str, str]) -> Action:
+    """Launch configurations that are not the tracker's arguments, such as `fps`, override the preset's."""
+    preset = arguments.camera["driver"]
+    if preset.get("root_namespace_only") and arguments.full_namespace.name:
+        raise ValueError(
+            f"{preset['package']}'s launch file does not work inside a namespace: start it yourself, "
+            "and give its topics to tracker.launch.py"
+        )
     try:
         share = get_package_share_path(preset["package"])
     except PackageNotFoundError:
         raise ValueError(
-            f"the {request['camera']} camera needs {preset['package']}, which is not installed: {preset['install']}"
+            f"the {arguments['camera']} camera needs {preset['package']}, which is not installed: {preset['install']}"
         ) from None
-    if "node" in preset and not request["driver_launch"]:
+    if "node" in preset and not arguments["driver_launch"]:
         start = Node(package=preset["package"], output="screen", **preset["node"])
     else:
-        path = _launch_file(share, [request["driver_launch"]] if request["driver_launch"] else preset["launch"])
-        arguments = preset.get("arguments", {}).items()
-        start = IncludeLaunchDescription(AnyLaunchDescriptionSource(str(path)), launch_arguments=arguments)
+        path = _launch_file(share, [arguments["driver_launch"]] if arguments["driver_launch"] else preset["launch"])
+        overrides = {name: value for name, value in configurations.items() if name not in ARGUMENTS}
+        values = [(name, overrides.get(name, value)) for name, value in preset.get("arguments", {}).items()]
+        start = IncludeLaunchDescription(AnyLaunchDescriptionSource(str(path)), launch_arguments=values)
     return GroupAction(
         [
             *(SetEnvironmentVariable(*setting) for setting in shared_memory_profile().items()),
             *map(UnsetLaunchConfiguration, ARGUMENTS),  # or the driver would take our `namespace` for its own
-            *([PushRosNamespace(request["namespace"])] if request["namespace"] else []),
+            *([PushRosNamespace(arguments["namespace"])] if arguments["namespace"] else []),
             start,
         ]
     )

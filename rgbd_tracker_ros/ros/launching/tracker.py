@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,18 +12,20 @@ from typing import Any
 from launch.logging import launch_config
 from launch_ros.actions import Node
 
-from rgbd_tracker_ros.ros.launching.request import CONFIG, INPUTS, Request, shared_memory_profile
+from rgbd_tracker_ros.ros.launching.arguments import CONFIG, INPUTS, Arguments, shared_memory_profile
 
-_TEXTS = ("tracker", "target", "color_transport", "depth_transport", "frame_id")
-_FLAGS = ("assume_registered", "publish_tf", "use_sim_time")
+RESPAWN_DELAY = 1.0  # seconds
+_TEXTS = ("tracker", "target", "track_classes", "color_transport", "depth_transport", "frame_id", "fixed_frame")
+_FLAGS = ("assume_registered", "x_forward", "publish_tf", "use_sim_time", "autostart")
+_NUMBERS = ("depth_scale",)
 
 
-def node(request: Request, package: str, executable: str, **options: Any) -> Node:
-    """In the requested namespace, with room for images."""
+def node(arguments: Arguments, package: str, executable: str, /, **options: Any) -> Node:
+    """In the requested namespace, with the shared-memory profile."""
     return Node(
         package=package,
         executable=executable,
-        namespace=request["namespace"] or None,
+        namespace=arguments["namespace"] or None,
         additional_env=shared_memory_profile(),
         output="screen",
         **options,
@@ -41,27 +44,37 @@ def parameter_file(parameters: Mapping[str, Any], nodes: str = "/**") -> list[st
     return [yaml_file({nodes: {"ros__parameters": parameters}})] if parameters else []
 
 
-def tracker(request: Request, topics: Mapping[str, str], suggested: Mapping[str, Any] | None = None) -> Node:
-    """A recording's `suggested` parameters take the place of the preset's, and both yield to the user's."""
-    files = [Path(request["params_file"]).expanduser()] if request["params_file"] else []
+def tracker(arguments: Arguments, topics: Mapping[str, str], defaults: Mapping[str, Any]) -> Node:
+    """`defaults` are a preset's or a recording's parameters, which the user's override."""
+    files = [Path(arguments["params_file"]).expanduser()] if arguments["params_file"] else []
     if files and not files[0].is_file():
         raise ValueError(f"params_file {files[0]} does not exist")
-    defaults = request.camera.get("parameters", {}) if suggested is None else suggested
-    given: dict[str, Any] = {name: request[name] for name in _TEXTS if request[name]}
-    given |= {name: request.flag(name) for name in _FLAGS if request[name]}
+    given: dict[str, Any] = {name: arguments[name] for name in _TEXTS if arguments[name]}
+    given |= {name: arguments.flag(name) for name in _FLAGS if arguments[name]}
+    given |= {name: arguments.number(name) for name in _NUMBERS if arguments[name]}
     # ROS merges the files by node pattern first. Under /**, the arguments would lose to a file that names the node.
-    layers = [CONFIG / "tracker.yaml", *parameter_file(defaults), *files, *parameter_file(given, "/**/rgbd_tracker")]
+    overrides = parameter_file(given, f"/**/{arguments['name']}")
+    remappings = [(INPUTS[role], topic) for role, topic in topics.items()]
+    if arguments["candidates_topic"]:
+        remappings.append(("~/candidates", arguments["candidates_topic"]))
     return node(
-        request,
+        arguments,
         "rgbd_tracker",
         "tracker_node",
-        parameters=layers,
-        remappings=[(INPUTS[role], topic) for role, topic in topics.items()],
+        name=arguments["name"],
+        parameters=[CONFIG / "tracker.yaml", *parameter_file(defaults), *files, *overrides],
+        remappings=remappings,
+        ros_arguments=["--log-level", arguments["log_level"]] if arguments["log_level"] else [],
+        respawn=arguments.flag("respawn"),
+        respawn_delay=RESPAWN_DELAY,
     )
 
 
-def viewer(request: Request) -> list[Node]:
-    if not request.flag("rviz"):
+def viewer(arguments: Arguments, camera_frame: str) -> list[Node]:
+    """RViz shows a pose only if TF joins its frame to RViz's fixed frame, or the two are the same."""
+    if not arguments.flag("rviz"):
         return []
-    frame = ["-f", request["frame_id"]] if request["frame_id"] else []
-    return [node(request, "rviz2", "rviz2", arguments=["-d", str(CONFIG / "tracker.rviz"), *frame])]
+    config, frame = CONFIG / "tracker.rviz", arguments["fixed_frame"] or arguments["frame_id"] or camera_frame
+    topics = re.findall(r"Value: rgbd_tracker/(\w+)", config.read_text())
+    renamed = [(f"rgbd_tracker/{topic}", f"{arguments['name']}/{topic}") for topic in topics]
+    return [node(arguments, "rviz2", "rviz2", arguments=["-d", str(config), "-f", frame], remappings=renamed)]

@@ -9,43 +9,48 @@ from typing import Any
 from geometry_msgs.msg import Point as PointMessage
 from geometry_msgs.msg import PointStamped
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2D
+from vision_msgs.msg import Detection2D, Detection2DArray
 
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
-from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.ros.wiring import NO_EVENTS
+from rgbd_tracker_ros.messages.candidates import candidates_of, upright_box
+from rgbd_tracker_ros.ros.interfaces import NO_EVENTS
 from rgbd_tracker_ros.targets import MAX_TARGETS, PRIMARY, Point, Targets
+
+SELECTIONS = 4 * MAX_TARGETS  # that may queue up, since a detector sends all its boxes at once
 
 
 class Controls:
-    """`refuse` is told of each message that cannot be honoured."""
+    """Passes selections on to the targets. `refuse` is told of each message that cannot be used."""
 
     def __init__(self, node: Node, targets: Targets, refuse: Callable[[str], None]) -> None:
         self._node, self._targets, self._refuse = node, targets, refuse
         self._listen(Detection2D, "~/select_box", self._select_box)
         self._listen(PointStamped, "~/select_point", lambda click: self._select_pixel(click.point))
         self._listen(PointMessage, "~/overlay_mouse_left", self._select_pixel)
+        self._listen(Detection2DArray, "~/candidates", self._offer, qos_profile_sensor_data)  # matches any detector
         node.create_service(Trigger, "~/select_nearest", self._select_nearest)
         node.create_service(Trigger, "~/reset", self._reset)
 
-    def _listen(self, kind: Any, topic: str, act: Callable[[Any], None]) -> None:
+    def _listen(self, kind: Any, topic: str, act: Callable[[Any], None], qos: QoSProfile | int = SELECTIONS) -> None:
         def receive(message: Any) -> None:
             try:
                 act(message)
             except ValueError as error:
                 self._refuse(f"refused a message on {topic}: {error}")
 
-        # A detector sends all its boxes at once.
-        self._node.create_subscription(kind, topic, receive, 4 * MAX_TARGETS, event_callbacks=NO_EVENTS)
+        self._node.create_subscription(kind, topic, receive, qos, event_callbacks=NO_EVENTS)
 
     def _select_box(self, detection: Detection2D) -> None:
-        id, box, stamp = detection.id or PRIMARY, detection.bbox, nanoseconds(detection.header.stamp)
+        id, box = detection.id or PRIMARY, detection.bbox
         if box.size_x == box.size_y == 0:
             self._targets.remove(id)
         else:
-            selection = Box.around(box.center.position.x, box.center.position.y, box.size_x, box.size_y)
-            self._targets.select(id, selection, seconds(stamp) if stamp else None)
+            self._targets.select(id, upright_box(box), _stamp_of(detection))
+
+    def _offer(self, detections: Detection2DArray) -> None:
+        self._targets.offer(candidates_of(detections), _stamp_of(detections))
 
     def _select_pixel(self, point: PointMessage) -> None:
         if point.z != 0 or not math.isfinite(point.x + point.y):
@@ -65,3 +70,8 @@ class Controls:
         self._targets.reset()
         response.success, response.message = True, "all targets removed"
         return response
+
+
+def _stamp_of(message: Any) -> float | None:
+    """A zero stamp means now."""
+    return seconds(nanoseconds(message.header.stamp)) or None

@@ -2,51 +2,107 @@
 
 from __future__ import annotations
 
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from std_msgs.msg import Header
+import time
+
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
-from rgbd_tracker_ros.core import Box, Frame
+from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
+from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.ros.interfaces import LATCHED, advertise, ros_messages, steady_timer
+from rgbd_tracker_ros.ros.tracker.bond import Bond
 from rgbd_tracker_ros.ros.tracker.camera import Camera
 from rgbd_tracker_ros.ros.tracker.controls import Controls
+from rgbd_tracker_ros.ros.tracker.frame_queue import Pair
 from rgbd_tracker_ros.ros.tracker.health import Health
 from rgbd_tracker_ros.ros.tracker.outputs import Outputs
 from rgbd_tracker_ros.ros.tracker.settings import Settings, declare_settings
-from rgbd_tracker_ros.ros.wiring import ros_messages
 from rgbd_tracker_ros.targets import PRIMARY, Targets
 
 
-class TrackerNode(Node):
+class TrackerNode(LifecycleNode):
+    """Subscribes to the camera only while it is active. Parameters, selections and health work in every state."""
+
     def __init__(self) -> None:
         super().__init__("rgbd_tracker", automatically_declare_parameters_from_overrides=True)
         settings, messages = declare_settings(self, self._apply), ros_messages(self.get_namespace())
+        self._active, self._enabled, self._connected = False, True, False
         self._outputs = Outputs(self, messages)
         self._targets = Targets(settings.tracker, settings.tuning)
-        self._camera = Camera(self, settings, self._answer)
-        self._health = Health(self, messages, self._camera)
+        self._camera = Camera(self, settings, self._process)
+        self._health = Health(self, messages, self._camera, self._outputs)
         self._controls = Controls(self, self._targets, self._health.refuse)
+        self._connection = advertise(self, Bool, "~/connected", LATCHED)
+        self._connection.publish(Bool(data=False))
+        self._bond = None if settings.autostart else Bond(self)
         self.create_service(SetBool, "~/enable", self._enable)
+        self._discovery = steady_timer(self, 0.05, self._connect)
+        steady_timer(self, 1.0, self._check)
         self._apply(settings, {"target"})
-
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still until /clock is published
-        self._lookout = self.create_timer(0.05, self._camera.connect, clock=steady)
-        self.create_timer(1.0, self._review, clock=steady)
+        if settings.autostart:
+            self.trigger_configure()
+            self.trigger_activate()
         self.get_logger().info(f"Ready, with {settings.tracker}")
 
-    def _answer(self, header: Header, frame: Frame) -> None:
-        report = self._targets.update(frame)
-        self._outputs.publish(header, frame, report.sightings)
-        self._health.note(header, frame, report)
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._active = True
+        self._connect()
+        if self._bond:
+            self._bond.start()
+        return TransitionCallbackReturn.SUCCESS
 
-    def _review(self) -> None:
-        self._camera.connect()
-        self._health.review()
-        # A publisher that has yet to appear may need other terms, and each moment's delay would lose frames.
-        if self._camera.streaming:
-            self._lookout.cancel()
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._active = False
+        self._connect()
+        if self._bond:
+            self._bond.stop()
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._targets.reset()
+        if self._camera.settings.target is not None:
+            self._targets.select(PRIMARY, self._camera.settings.target)
+        return TransitionCallbackReturn.SUCCESS
+
+    def _process(self, pair: Pair, behind: bool) -> None:
+        if not self._enabled:
+            return
+        began = time.monotonic()
+        try:
+            observation = self._camera.observe(pair.color, pair.depth)
+        except ValueError as error:
+            self._camera.refuse(str(error))
+            return
+        report = self._targets.update(observation.frame)
+        optional = self._outputs.publish(observation, report.sightings, behind)
+        self._health.record(observation, report)
+        now, age = time.monotonic(), self.get_clock().now().nanoseconds - nanoseconds(observation.header.stamp)
+        self._camera.statistics.answered(now - began, optional, now - pair.arrival, seconds(age))
+
+    def _connect(self) -> None:
+        camera = self._camera
+        if self._active:
+            camera.connect()
         else:
-            self._lookout.reset()
+            camera.disconnect()
+        connected = bool(self._active and camera.color.publishers and camera.depth.publishers)
+        if connected != self._connected:
+            self._connected = connected
+            self._connection.publish(Bool(data=connected))
+            if connected:
+                self.get_logger().info(f"Connected to {camera.color.config.topic} and {camera.depth.config.topic}")
+
+    def _check(self) -> None:
+        self._connect()
+        self._health.publish(self._active, self._enabled)
+        # A publisher that has yet to appear may need another QoS, and each moment's delay would lose frames.
+        if self._camera.streaming or not self._active:
+            self._discovery.cancel()
+        else:
+            self._discovery.reset()
 
     def _apply(self, settings: Settings, names: set[str]) -> None:
         """Choosing the target comes first, as the one step that can still be refused."""
@@ -61,10 +117,11 @@ class TrackerNode(Node):
         if (settings.tracker, settings.tuning) != (before.tracker, before.tuning):
             self._targets.use(settings.tracker, settings.tuning)
         self._targets.history.seconds = settings.history
+        self._targets.limits, self._targets.track_classes = settings.search, settings.track_classes
         self._outputs.broadcast_tf(settings.publish_tf)
-        self._camera.connect()
+        self._connect()
 
     def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._camera.enabled = request.data
+        self._enabled = request.data
         response.success, response.message = True, "enabled" if request.data else "disabled"
         return response

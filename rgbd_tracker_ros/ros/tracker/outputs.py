@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,23 +12,34 @@ from std_msgs.msg import Header
 from rgbd_tracker_ros.core import Frame
 from rgbd_tracker_ros.drawing.overlay import draw_overlay
 from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages, Output
-from rgbd_tracker_ros.ros.wiring import advertise, message_class
+from rgbd_tracker_ros.ros.interfaces import advertise, message_class
+from rgbd_tracker_ros.ros.tracker.camera import Observation
 from rgbd_tracker_ros.targets import Sighting
+
+IMAGE = "sensor_msgs/msg/Image"
+SLOW_IMAGE = 0.01  # seconds to build and publish
 
 
 def _overlay(messages: Messages, header: Header, frame: Frame, sightings: Sequence[Sighting]) -> Any:
     return messages.image(header, draw_overlay(frame, sightings))
 
 
-_TOPICS = {f"~/{name}": output for name, output in OUTPUTS.items()}
-_TOPICS["~/overlay"] = Output("sensor_msgs/msg/Image", _overlay)
-_TF = Output("tf2_msgs/msg/TFMessage", Messages.transforms)
+_TOPICS = {f"~/{name}": output for name, output in OUTPUTS.items()} | {"~/overlay": Output(IMAGE, _overlay)}
+_TF = Output("tf2_msgs/msg/TFMessage", Messages.transforms, spatial=True)
 
 
 class Outputs:
+    """The publishers of a frame's results.
+
+    Publishing to a frozen or killed subscriber takes Fast DDS many times longer, until it gives that subscriber up. So
+    an image that was slow the last time is skipped while newer frames wait, and the other outputs keep their rate.
+    """
+
     def __init__(self, node: Node, messages: Messages) -> None:
+        self.skipped: dict[str, float] = {}  # when each image topic was last skipped, by the monotonic clock
         self._node, self._messages = node, messages
         self._publishers = {topic: self._advertise(topic, output) for topic, output in _TOPICS.items()}
+        self._slow: dict[str, bool] = {}
 
     def broadcast_tf(self, wanted: bool) -> None:
         if wanted and "/tf" not in self._publishers:
@@ -35,13 +47,24 @@ class Outputs:
         elif not wanted and "/tf" in self._publishers:
             self._node.destroy_publisher(self._publishers.pop("/tf")[0])
 
-    def publish(self, header: Header, frame: Frame, sightings: Sequence[Sighting]) -> None:
-        for publisher, output in self._publishers.values():
-            if publisher.get_subscription_count():
-                message = output.build(self._messages, header, frame, sightings)
-                if message is not None:
-                    publisher.publish(message)
+    def publish(self, observation: Observation, sightings: Sequence[Sighting], behind: bool) -> float:
+        """Gives the seconds that were spent on slow images."""
+        spent = 0.0
+        for topic, (publisher, output) in self._publishers.items():
+            header = observation.spatial_header if output.spatial else observation.header
+            if header is None or not publisher.get_subscription_count():
+                continue
+            began = time.monotonic()
+            if behind and self._slow.get(topic):
+                self.skipped[topic] = began
+                continue
+            if (message := output.build(self._messages, header, observation.frame, sightings)) is not None:
+                publisher.publish(message)
+            duration = time.monotonic() - began
+            self._slow[topic] = output.type == IMAGE and duration > SLOW_IMAGE
+            spent += duration if self._slow[topic] else 0.0
+        return spent
 
     def _advertise(self, topic: str, output: Output) -> tuple[Any, Output]:
-        depth = 5 if output.type.endswith("/Image") else 100  # what a slow subscriber can make this node hold
+        depth = 5 if output.type == IMAGE else 100  # what a slow subscriber can make this node hold
         return advertise(self._node, message_class(output.type), topic, depth), output

@@ -18,6 +18,7 @@ class SimpleFilter:
 
 
 class Subscriber(SimpleFilter):
-    def __init__(self, node: Any, kind: type, topic: str, /, *, qos_profile: Any = 10, **options: Any) -> None:
+    def __init__(self, node: Any, kind: type, topic: str, /, *, qos_profile: Any = 10) -> None:
+        """Some releases take no other keyword."""
         super().__init__()
-        self.sub = node.create_subscription(kind, topic, self.signalMessage, qos_profile, **options)
+        self.sub = node.create_subscription(kind, topic, self.signalMessage, qos_profile)

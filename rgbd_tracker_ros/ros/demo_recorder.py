@@ -1,4 +1,4 @@
-"""What the demo shows: the player and the tracker as separate processes, watched over DDS by a third."""
+"""The demo: the player and the tracker as separate processes, recorded over DDS by a third."""
 
 from __future__ import annotations
 
@@ -27,15 +27,15 @@ NAMESPACE = f"/demo_{os.getpid()}"  # apart from a real camera, and from another
 LAST_OVERLAY = 0.5  # seconds for it to arrive
 
 
-class Audience(Node):
-    """Prints each change of the target's state, and films the overlay."""
+class DemoRecorder(Node):
+    """Prints each change of the target's state, and writes the overlay to a video."""
 
     def __init__(self, video: VideoWriter) -> None:
-        super().__init__("audience", namespace=NAMESPACE)
+        super().__init__("demo_recorder", namespace=NAMESPACE)
         self.states: Counter[str] = Counter()
         self.answered = 0
         self._start, self._state, bridge = 0, "", CvBridge()
-        self.create_subscription(DiagnosticArray, "rgbd_tracker/state", self._narrate, 100)
+        self.create_subscription(DiagnosticArray, "rgbd_tracker/state", self._print_state, 100)
         self.create_subscription(Image, "rgbd_tracker/overlay", lambda one: video.write(bridge.imgmsg_to_cv2(one)), 30)
 
     def watch(self, until: Callable[[], bool], tracker: subprocess.Popen[bytes]) -> None:
@@ -44,7 +44,7 @@ class Audience(Node):
                 raise ValueError("the tracker stopped; its reason is above")
             rclpy.spin_once(self, timeout_sec=0.05)
 
-    def _narrate(self, report: DiagnosticArray) -> None:
+    def _print_state(self, report: DiagnosticArray) -> None:
         stamp = nanoseconds(report.header.stamp)
         if not self.answered:
             self._start = stamp
@@ -68,20 +68,20 @@ def _running(module: str, **parameters: Any) -> Iterator[subprocess.Popen[bytes]
             process.terminate()
 
 
-def show(args: argparse.Namespace) -> None:
+def run_demo(args: argparse.Namespace) -> None:
     recording = open_recording(args.path)
     target = args.target or (",".join(f"{value:g}" for value in recording.start) if recording.start else "nearest")
     print(f"Tracking {target} in {recording.name} with {args.tracker}", flush=True)
     with ExitStack() as stack:
-        audience = Audience(stack.enter_context(VideoWriter(args.video, recording.rate)))
+        recorder = DemoRecorder(stack.enter_context(VideoWriter(args.video, recording.rate)))
         tracker = stack.enter_context(_running("tracker", tracker=args.tracker, target=target))
         player = stack.enter_context(_running("player", source=args.path, answers="rgbd_tracker/detections"))
-        audience.watch(lambda: player.poll() is not None, tracker)
+        recorder.watch(lambda: player.poll() is not None, tracker)
         end = time.monotonic() + LAST_OVERLAY
-        audience.watch(lambda: time.monotonic() > end, tracker)
+        recorder.watch(lambda: time.monotonic() > end, tracker)
         if player.returncode:
             raise ValueError("the player stopped; its reason is above")
-        if not audience.states:
+        if not recorder.states:
             raise ValueError(f"nothing was tracked from {target}; choose the target with --target X,Y,W,H")
-    print(f"{audience.answered} frames: " + ", ".join(f"{count} {state}" for state, count in audience.states.items()))
+    print(f"{recorder.answered} frames: " + ", ".join(f"{count} {state}" for state, count in recorder.states.items()))
     print(f"The overlay is in {args.video}")

@@ -1,27 +1,37 @@
-"""Publishers and messages, as both nodes make them."""
+"""Publishers, timers and messages, as all the nodes make them."""
 
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import Publisher, PublisherEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import SubscriptionEventCallbacks
+from rclpy.timer import Timer
 
 from rgbd_tracker_ros.messages.builder import TYPE_NAMES, Messages
 
 # rclpy's default event handlers only log what the diagnostics explain better, and slow its executor.
 NO_EVENTS = SubscriptionEventCallbacks(use_default_callbacks=False)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def advertise(node: Node, kind: Any, topic: str, depth: int = 10) -> Publisher:
+def advertise(node: Node, kind: Any, topic: str, qos: QoSProfile | int = 10) -> Publisher:
     """Reliable, which suits subscribers of either reliability."""
     no_events = PublisherEventCallbacks(use_default_callbacks=False)
-    return node.create_publisher(kind, topic, depth, event_callbacks=no_events)
+    return node.create_publisher(kind, topic, qos, event_callbacks=no_events)
+
+
+def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Timer:
+    """On the steady clock, since simulated time stands still until /clock is published."""
+    return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def ros_messages(namespace: str = "") -> Messages:
