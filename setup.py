@@ -30,14 +30,18 @@ setup(
     ],
     install_requires=[
         "av",
+        "backports.zstd; python_version < '3.14'",
+        "lz4",
         "mcap",
         "numba>=0.57,!=0.58.0",  # which claims to run on NumPy 1.21, and refuses to
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
         "pillow",
         "pyfftw>=0.13",
+        "pyyaml",
         "rosbags>=0.11.7",
         "rosbags-image",
+        "ruamel.yaml",
         "tqdm",
     ],
     extras_require={"test": ["hypothesis", "pytest"]},

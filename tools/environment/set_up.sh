@@ -20,13 +20,14 @@ logged() {
     }
 }
 
-# step NAME INPUTS: run the function NAME, unless it has already finished with these inputs.
+# step NAME INPUTS [FOLDER]: run the function NAME, unless it has already finished with these inputs.
 step() {
-    [[ -f $venv/done/$1 && $(<"$venv/done/$1") == "$2" ]] && return
-    rm -f "$venv/done/$1"
-    "$1"
+    local done=$venv/done/$1${3:+-$(basename "$3")}
+    [[ -f $done && $(<"$done") == "$2" ]] && return
+    rm -f "$done"
+    "$1" "${@:3}"
     mkdir -p "$venv/done"
-    echo "$2" >"$venv/done/$1"
+    echo "$2" >"$done"
 }
 
 digest() { (cd "$root" && find "$@" -type f ! -name '*.pyc' -exec cksum {} + | LC_ALL=C sort | cksum); }
@@ -76,9 +77,9 @@ install_ros_wheels() {
 }
 
 build_interfaces() {
-    echo "  generating the messages that PyPI lacks"
+    echo "  generating $(basename "$1"), which PyPI lacks"
     PATH=$venv/bin:$PATH AMENT_PREFIX_PATH=$venv logged "the messages did not build; they need g++ and Python's headers." \
-        "$here/build_interfaces.sh" "$here"/interfaces/*/
+        "$here/build_interfaces.sh" "$1"
 }
 
 # Links, so that edits to launch and configuration files count at once, as edits to the code do.
@@ -101,6 +102,8 @@ step create_environment "$root ${PYTHON:-} $ros"
 step install_libraries "$(digest tools/environment/libraries.txt)"
 if [[ ! $ros ]]; then
     step install_ros_wheels "$(digest tools/environment/without_ros.txt)"
-    step build_interfaces "$(digest tools/environment/interfaces)"
+    for package in "$here"/interfaces/*/; do
+        step build_interfaces "$(digest "$package" "$here"/interfaces/*.*)" "$package"
+    done
 fi
 step install_project "$(digest setup.py package.xml && cd "$root" && echo launch/*.py config/*)"
