@@ -1,6 +1,7 @@
 """Imports point one way, with no circle, and only `ros` knows of ROS."""
 
 import ast
+import re
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -57,3 +58,18 @@ def test_no_modules_import_each_other_in_a_circle():
     }
     assert f"{PACKAGE.name}.core.box" in graph[f"{PACKAGE.name}.core"]
     TopologicalSorter(graph).prepare()  # raises a CycleError that lists the circle
+
+
+def test_all_that_is_imported_is_declared_for_pip_and_for_a_robot():
+    provided_by = {"cv2": "opencv", "PIL": "pil", "compression": "zstd", "backports": "zstd", "llvmlite": "numba"}
+
+    def undeclared(folders, *files):
+        text = "".join((PACKAGE.parent / file).read_text(encoding="utf-8") for file in files)
+        names = {name[0] for folder in folders for _, name in imports(folder)} - {
+            PACKAGE.name,
+            *sys.stdlib_module_names,
+        }
+        return [name for name in names if not re.search(rf'(\n|"|>|3-|\.|"py){provided_by.get(name, name)}', text)]
+
+    assert undeclared(set(LAYERS) - {"ros"}, "setup.py") == []
+    assert undeclared(LAYERS, "package.xml", "requirements-ros.txt") == []

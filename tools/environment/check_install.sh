@@ -41,7 +41,8 @@ eval "$(grep -m1 'pip install --user' "$root/README.md")"
 if packages --path "$user_site" | grep -Fxf system.txt; then
     echo "FAILED: the pip step replaced these packages of the system's" >&2 && exit 1
 fi
-colcon build
+colcon build >build.log 2>&1 || { cat build.log && exit 1; }
+[[ -d install/other ]]
 set +u
 source install/setup.bash
 rgbd-tracker convert demo demo.mcap
