@@ -59,7 +59,7 @@ def draw_overlay(frame: Frame, sightings: Iterable[Sighting], number: int | None
 
 
 def _draw_prediction(image: NDArray[np.uint8], frame: Frame, point: Vector, deviation: float, color: Color) -> None:
-    """A cross in a circle of two standard deviations; or, outside the view, an arrow at the edge that points there.
+    """A cross in a circle of one standard deviation; or, outside the view, an arrow at the edge that points there.
 
     `point` is in the optical frame, and both it and `deviation` are in metres.
     """
@@ -70,7 +70,7 @@ def _draw_prediction(image: NDArray[np.uint8], frame: Frame, point: Vector, devi
     if z > max(abs(x), abs(y), 0.1) / 3:  # beyond that, a lens's polynomial can fold back into the picture
         column, row = _project(frame, point)
         if 0 <= column < columns and 0 <= row < rows:
-            radius = round(min(2 * deviation * frame.camera.fx / z, rows + columns))
+            radius = round(min(deviation * frame.camera.fx / z, rows + columns))
             cv2.circle(image, (column, row), radius, color, 1, cv2.LINE_AA)
             cv2.drawMarker(image, (column, row), color, cv2.MARKER_CROSS, size, weight)
             return

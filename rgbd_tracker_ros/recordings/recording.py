@@ -110,8 +110,9 @@ class Recording(ABC):
         first = self._first_usable(decodings, faults)
         if first.number != numbers.start:
             self._warn(f"frame {numbers.start} cannot be used, so targets start on frame {first.number}")
-        yield self._reported(first)
         small = first.frame.depth.size <= MAX_PREFETCHED_PIXELS
+        yield self._reported(first)
+        del first
         for decode in _prefetched(decodings, threads) if threads and small else decodings:
             try:
                 yield self._reported(decode())

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 MAX_LINE = 2**16  # characters
 _MISSING = re.compile(r"|[-+]?(nan.*|1\.#(ind|qnan)\d*)|#?n/?a|<na>|null|none|#num!|-", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*\"?#(?!n/a|num!)", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*\"?#(?!n/a|(num|value|ref|div/0|null)!|name\?)", re.IGNORECASE)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?")  # 1 234 567
 _EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 and 1.234
 
 
@@ -70,8 +71,9 @@ class Table:
             if mark == "," and self._decimal_mark is None:
                 raise self.error(row, f"the comma in {cell!r} may mark decimals or thousands; write it with a point")
             mark = self._decimal_mark or "."
+        thousands = "," if mark == "." else r"\."
         try:
-            value = float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+            value = float(re.sub(thousands + r"(?=\d{3}\b)", "", text).replace(mark, "."))
         except ValueError:
             value = math.inf
         if not math.isfinite(value):
@@ -90,6 +92,13 @@ class Table:
 
 def _split(number: int, line: str) -> Row:
     cells = next(csv.reader([line.strip(" ")], delimiter=_separator(line), skipinitialspace=True))
+    if (
+        cells
+        and len(words := cells[0].split()) > 2
+        and all(map(looks_numeric, words))
+        and not _GROUPED.fullmatch(cells[0])
+    ):
+        cells[:1] = words  # a spreadsheet kept a line of numbers and spaces in one cell
     return Row(number, [cell.strip().strip("'") for cell in cells])
 
 
@@ -99,7 +108,7 @@ def _is_heading(row: Row) -> bool:
 
 def _separator(line: str) -> str:
     marks = [mark for mark in "\t;|," if mark in line]
-    only_decimal_commas = len(line.split()) > 2 and not re.search(r",\S*,|,\D|\D,", line)
+    only_decimal_commas = len(line.split()) > 2 and not re.search(r",\S*,|,\D|\D,|,$", line)
     if not marks or (marks == [","] and only_decimal_commas):
         return " "
     return next((mark for mark in marks if line.count(mark) > 1), marks[0])

@@ -67,7 +67,8 @@ def read_truth(
         raise ValueError(f"{path} holds no box; it should have a line of x, y, w, h")
     _check_pixels(path, written)
     if header.frame is not None:
-        return _keyed(table, written, _frame_numbers(table, written, header.frame, len(stamps)))
+        keyed = [label for label in written if label.box or any(map(str.isalnum, "".join(label.row.cells)))] or written
+        return _keyed(table, keyed, _frame_numbers(table, keyed, header.frame, len(stamps)))
     for count, indices in filter(None, ((len(stamps), range(len(stamps))), lines)):
         for rows in (written, labels):
             if len(rows) == count:

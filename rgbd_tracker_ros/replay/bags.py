@@ -87,7 +87,7 @@ class StoredBag:
         return list(_entries(step.capture.number, _outputs(self._new, step, None)))
 
     def _messages(self, topic: str) -> Iterator[Any]:
-        return (deserialize(*message) for message in self._files.messages({topic}))
+        return map(deserialize, self._files.messages({topic}))
 
 
 def _entries(frame: int, messages: Mapping[str, Any]) -> Iterator[Entry]:

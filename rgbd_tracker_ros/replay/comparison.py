@@ -73,11 +73,10 @@ def compare(steps: Iterable[Step], stored: StoredResult, tolerances: Tolerances)
     shifts = (0.0, 1.0) if first.stamp == 0 else (0.0,)
     for number, step, entries in _side_by_side(steps, stored):
         expected, got = ({one.id: one for one in side} for side in (entries, stored.entries_of(step) if step else []))
-        found = [
-            f"{id} {difference}"
-            for id in expected | got
-            for difference in _differences(expected.get(id), got.get(id), tolerances, shifts)
-        ]
+        found = []
+        for id in expected | got:
+            if differences := list(_differences(expected.get(id), got.get(id), tolerances, shifts)):
+                found.append(f"{id} {differences[0]}" + f" (and {len(differences) - 1} more)" * (len(differences) > 1))
         if len(expected) < len(entries):
             found.append("the stored result has a target twice")
         yield FrameComparison(number, step, entries, expected.keys() == got.keys(), "; ".join(found))

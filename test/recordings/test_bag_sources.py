@@ -198,7 +198,7 @@ def assert_plate_is_registered(bag, **options):
 
 
 @pytest.mark.parametrize("version", ["0", "1"])
-def test_a_realsense_sdk_bag_is_registered_and_in_its_own_unit(tmp_path, version):
+def test_a_realsense_sdk_bag_is_registered_and_in_its_own_unit(tmp_path, caplog, version):
     streams = (
         (SDK_COLOR, COLOR_LENS, DEPTH_TO_COLOR, shots()[0].frame.color),
         (SDK_DEPTH, DEPTH_LENS, Pose(), plate(1e-4)),
@@ -214,9 +214,16 @@ def test_a_realsense_sdk_bag_is_registered_and_in_its_own_unit(tmp_path, version
         for stream, lens, extrinsics, pixels in streams:
             write(f"{stream}/info/camera_info", camera_info(lens, frame_id="", store=ROS1))
             write(f"{stream}/tf/0", transform(extrinsics, ROS1))
-            message = image(pixels, EPOCH, version, ROS1, "mono16" if pixels.ndim == 2 else None)
+            message = image(
+                pixels,
+                EPOCH if version == "1" else pixels.ndim * 10**9,
+                version,
+                ROS1,
+                "mono16" if pixels.ndim == 2 else None,
+            )
             write(f"{stream}/image/data", message, struct.pack("<f", 1e-4) * int(version))
     assert_plate_is_registered(tmp_path / "a.bag")
+    assert ("paired by when they were recorded" in caplog.text) == (version == "0")  # whose clocks differ here
 
 
 def test_a_realsense_sdk_db3_has_its_calibration_as_text(tmp_path):

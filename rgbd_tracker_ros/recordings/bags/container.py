@@ -43,7 +43,12 @@ class Channel(NamedTuple):
         return cls(topic, type_.replace("/", "/msg/") if type_.count("/") == 1 else type_, encoding or "cdr")
 
 
-Message = tuple[Channel, bytes]
+class Message(NamedTuple):
+    """A message as it is stored."""
+
+    channel: Channel
+    data: bytes
+    log_time: int  # nanoseconds
 
 
 class Container(ABC):
@@ -53,13 +58,13 @@ class Container(ABC):
         self.path = path
         index = self._read_index(resources)
         self.intact = self._indexed = index is not None
-        self.counts = Counter(channel for channel, _ in self._scan()) if index is None else index
+        self.counts = Counter(message.channel for message in self._scan()) if index is None else index
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """In the order in which they were logged."""
         if self._indexed:
             return self._look_up(topics)
-        return (message for message in self._scan() if message[0].topic in topics)
+        return (message for message in self._scan() if message.channel.topic in topics)
 
     @abstractmethod
     def _read_index(self, resources: ExitStack) -> Counter[Channel] | None:

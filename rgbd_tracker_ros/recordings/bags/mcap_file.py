@@ -41,7 +41,7 @@ class McapFile(Container):
 
     def _look_up(self, topics: Collection[str]) -> Iterator[Message]:
         for schema, channel, message in self._reader.iter_messages(topics):
-            yield Channel.of(channel.topic, schema.name if schema else "", channel.message_encoding), message.data
+            yield Message(_channel(channel, {schema.id: schema} if schema else {}), message.data, message.log_time)
 
     def _scan(self) -> Iterator[Message]:
         schemas: dict[int, records.Schema] = {}
@@ -53,7 +53,7 @@ class McapFile(Container):
                 elif isinstance(record, records.Channel):
                     channels[record.id] = _channel(record, schemas)
                 elif isinstance(record, records.Message):
-                    yield channels[record.channel_id], record.data
+                    yield Message(channels[record.channel_id], record.data, record.log_time)
                 elif isinstance(record, records.Footer):
                     self.intact = True
 

@@ -37,11 +37,14 @@ class _Image(NamedTuple):
     """What the first pass keeps of an image."""
 
     stamp: int  # nanoseconds
+    log_time: int
     frame_id: str
     calibration: Calibration | None  # from the latest camera_info
 
 
 class _Index(NamedTuple):
+    """What the first pass finds."""
+
     colors: list[_Image]
     depths: list[_Image]
     pairs: list[tuple[int, int]]  # indices into those two
@@ -120,46 +123,56 @@ class Bag(Recording):
         infos = self._files.first_messages(list(filter(None, info_of.values())))
         images: dict[str, list[_Image]] = {color: [], depth: []}
         faults: list[str] = []
-        for topic, message in self._messages(set(filter(None, self.topics)), faults):
+        for topic, message, log_time in self._messages(set(filter(None, self.topics)), faults):
             if topic in images:
                 info = infos.get(info_of[topic] or "")
                 calibration = info and Calibration.of(info, is_rectified(topic))
-                images[topic].append(_Image(nanoseconds(message.header.stamp), frame_id_of(message), calibration))
+                images[topic].append(
+                    _Image(nanoseconds(message.header.stamp), log_time, frame_id_of(message), calibration)
+                )
             else:
                 infos[topic] = message
         colors, depths = images[color], images[depth]
         if not (colors and depths):
             raise ValueError(f"{self.source}: {faults[0] if faults else 'its video has no key frame'}")
-        if not (pairs := pair_stamps([one.stamp for one in colors], [one.stamp for one in depths])):
+        if not (pairs := self._pairs(colors, depths)):
             raise ValueError(
                 f"{self.source}: no image on {color} is stamped within half a frame period of one on {depth}; their "
                 f"last stamps are {abs(seconds(colors[-1].stamp - depths[-1].stamp)):.3f} s apart. Both need one clock"
             )
         return _Index(colors, depths, pairs, faults)
 
-    def _messages(self, topics: Collection[str], faults: list[str]) -> Iterator[tuple[str, Any]]:
-        """With video packets decoded to images. What cannot be read goes to `faults`."""
-        video = VideoDecoder()
-        for channel, data in self._files.messages(topics):
+    def _pairs(self, colors: list[_Image], depths: list[_Image]) -> list[tuple[int, int]]:
+        pairs = pair_stamps([one.stamp for one in colors], [one.stamp for one in depths])
+        if realsense.is_sdk_topic(self.topics.color):  # the SDK leaves each sensor's stamps on that sensor's clock
+            by_arrival = pair_stamps([one.log_time for one in colors], [one.log_time for one in depths])
+            if len(by_arrival) > 2 * len(pairs):
+                self._warn("its colour and depth stamps do not match, so images are paired by when they were recorded")
+                return by_arrival
+        return pairs
+
+    def _messages(self, topics: Collection[str], faults: list[str]) -> Iterator[tuple[str, Any, int]]:
+        """Topics, messages and log times, with video packets decoded to images. Errors go to `faults`."""
+        video, log_time = VideoDecoder(), 0
+        for stored in self._files.messages(topics):
+            topic, log_time = stored.channel.topic, stored.log_time
             try:
-                message = deserialize(channel, data)
-                if channel.topic in self.topics[:2] and realsense.is_sdk_topic(channel.topic):
+                message = deserialize(stored)
+                if topic in self.topics[:2] and realsense.is_sdk_topic(topic):
                     realsense.standardize(message)
-                decoded = (
-                    video.decode(message) if channel.topic == self.topics.color and is_video(message) else [message]
-                )
+                decoded = video.decode(message) if topic == self.topics.color and is_video(message) else [message]
             except ValueError as error:
                 faults.append(str(error))
             else:
-                yield from ((channel.topic, one) for one in decoded)
-        yield from ((self.topics.color, image) for image in video.flush())
+                yield from ((topic, one, log_time) for one in decoded)
+        yield from ((self.topics.color, image, log_time) for image in video.flush())
 
     @cached_property
     def _transforms(self) -> TransformTree:
         """All of TF for a fixed frame, the latest to register depth, and otherwise none."""
         tree = TransformTree(math.inf if self.options.fixed_frame else HISTORY)
         if self.options.fixed_frame or self._index.colors[0].frame_id != self._index.depths[0].frame_id:
-            for topic, message in self._messages(tf_topics(self._files, self.topics.color), []):
+            for topic, message, _ in self._messages(tf_topics(self._files, self.topics.color), []):
                 tree.add_message(message, static=topic.endswith("tf_static"))
         return tree
 
@@ -174,12 +187,12 @@ class Bag(Recording):
             raise ValueError(f"{self.source}: no frame has a pose in {self.options.fixed_frame!r}: {cause}")
 
 
-def _picked(messages: Iterable[tuple[str, Any]], indices: list[int]) -> Iterator[Any]:
+def _picked(messages: Iterable[tuple[str, Any, int]], indices: list[int]) -> Iterator[Any]:
     """The messages at these indices, in that order. Only one that comes before its turn is held in memory."""
     wanted, held, numbered = set(indices), {}, enumerate(messages)
     for index in indices:
         while index not in held:
-            place, (_, message) = next(numbered)
+            place, (_, message, _) = next(numbered)
             if place in wanted:
                 held[place] = message
         yield held.pop(index)

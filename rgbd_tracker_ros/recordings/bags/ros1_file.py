@@ -39,8 +39,8 @@ class Ros1File(Container):
 
     def _look_up(self, topics: Collection[str]) -> Iterator[Message]:
         if connections := [connection for connection in self._reader.connections if connection.topic in topics]:
-            for connection, _, data in self._reader.messages(connections):
-                yield Channel(connection.topic, connection.msgtype, "ros1"), data
+            for connection, time, data in self._reader.messages(connections):
+                yield Message(Channel(connection.topic, connection.msgtype, "ros1"), data, time)
 
     def _scan(self) -> Iterator[Message]:
         with self.path.open("rb") as file, suppress(*DAMAGE):
@@ -62,7 +62,8 @@ def _messages(stream: BinaryIO, size: int, channels: dict[bytes, Channel]) -> It
             channels[header[b"conn"]] = Channel.of(header[b"topic"].decode(), _fields(data)[b"type"].decode(), "ros1")
         elif header[b"op"] == _MESSAGE:
             check_written(stream, data)
-            yield channels[header[b"conn"]], data
+            sec, nanosec = struct.unpack("<II", header[b"time"])
+            yield Message(channels[header[b"conn"]], data, sec * 10**9 + nanosec)
 
 
 def _counted(stream: BinaryIO) -> bytes:

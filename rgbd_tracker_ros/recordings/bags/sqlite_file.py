@@ -10,6 +10,8 @@ from pathlib import Path
 
 from rgbd_tracker_ros.recordings.bags.container import Channel, Container, Message
 
+_SELECT = "SELECT id, topic_id, data, timestamp FROM messages"
+
 
 class SqliteFile(Container):
     """A .db3 file. Only its topics and messages are read, so unknown types and QoS profiles do no harm."""
@@ -39,18 +41,18 @@ class SqliteFile(Container):
         # Ids first, or a file without an index of times would be sorted with all its images.
         query = f"SELECT id FROM messages WHERE topic_id IN ({','.join('?' * len(ids))}) ORDER BY timestamp, id"
         for row in self._database.execute(query, ids):
-            topic, data = self._database.execute("SELECT topic_id, data FROM messages WHERE id = ?", row).fetchone()
-            yield self._channels[topic], data
+            _, topic, data, time = self._database.execute(f"{_SELECT} WHERE id = ?", row).fetchone()
+            yield Message(self._channels[topic], data, time)
 
     def _scan(self) -> Iterator[Message]:
         # One query a row, since Python's cursors read ahead, and would lose the last whole row to the error.
-        query, last = "SELECT id, topic_id, data FROM messages WHERE id > ? ORDER BY id LIMIT 1", -1
+        query, last = f"{_SELECT} WHERE id > ? ORDER BY id LIMIT 1", -1
         with suppress(sqlite3.Error):
             while self._channels and (row := self._database.execute(query, (last,)).fetchone()):
-                last, topic, data = row
+                last, topic, data, time = row
                 if topic not in self._channels:
                     return
-                yield self._channels[topic], data
+                yield Message(self._channels[topic], data, time)
 
 
 def _has_all_pages(path: Path) -> bool:

@@ -77,7 +77,7 @@ class BagFiles:
         for topic in sorted(topics):
             for message in self.messages({topic}):
                 with suppress(ValueError):
-                    firsts[topic] = deserialize(*message)
+                    firsts[topic] = deserialize(message)
                     break
         return firsts
 

@@ -9,7 +9,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from rgbd_tracker_ros.recordings.bags import ZSTD_SIGNATURE
-from rgbd_tracker_ros.recordings.bags.container import Channel, expand
+from rgbd_tracker_ros.recordings.bags.container import Channel, Message, expand
 
 IMAGE = "sensor_msgs/msg/Image"
 _FFMPEG, _FOXGLOVE = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket", "foxglove_msgs/msg/CompressedVideo"
@@ -53,7 +53,8 @@ def typestore(release: Stores = Stores.ROS2_HUMBLE) -> Typestore:
     return store
 
 
-def deserialize(channel: Channel, data: bytes) -> Any:
+def deserialize(message: Message) -> Any:
+    channel, data, _ = message
     try:
         if channel.encoding == "ros1":
             return typestore(Stores.ROS1_NOETIC).deserialize_ros1(data, _ros1_type(channel, data))

@@ -23,6 +23,7 @@ _STEMS = (
 CALIBRATION_FILES = tuple(
     stem + suffix for stem in _STEMS for suffix in (".txt", ".csv", ".json", ".yaml", ".yml", ".npy")
 )
+_NUMBERS = ("fps", "depthscale", "ppx", "ppy", *Intrinsics._fields)  # that a text file may name
 _IN_PARENT = ("camera-intrinsics.txt", "cam_params.json")  # 3DMatch's and Replica's, shared by several sequences
 
 
@@ -58,7 +59,8 @@ def _read(path: Path) -> Description:
             return _from_matrix(np.load(path, mmap_mode="r"))
         if suffix in (".json", ".yaml", ".yml"):
             text = path.read_text("utf-8-sig")
-            return _from_fields(json.loads(text) if suffix == ".json" else YAML(typ="safe").load(text))
+            data = json.loads(text) if suffix == ".json" else YAML(typ="safe").load(text)
+            return _from_fields(data) if isinstance(data, dict) else _from_matrix(data or [])
         return _from_text(path)
     except (ValueError, KeyError, TypeError, AttributeError, EOFError, RecursionError, YAMLError) as error:
         cause = str(error).removeprefix(str(path)) if str(error).startswith(str(path)) else f": {error}"
@@ -70,16 +72,16 @@ def _from_text(path: Path) -> Description:
     table, fields = Table(path), {}
     for number, line in read_lines(path):
         key, _, value = (part.strip(' \t,;"').lower() for part in line.replace(":", "=").partition("="))
-        if key in ("fps", "depth_scale", "ppx", "ppy", *Intrinsics._fields):
+        if (key := key.replace("_", "")) in _NUMBERS:
             fields[key] = table.number(Row(number, []), value)
     if fields or path.name.lower() == "sequence":
         return _from_fields(fields) if fields.keys() - {"fps"} else Description(rate=_rate(fields))
-    rows = [[table.number(row, bare) for cell in row.cells if (bare := cell.strip("[]"))] for row in table.body()]
-    numbers = [number for row in rows for number in row]
+    rows = [row for row in table.body() if any(row.cells)]
     for heading in table.headings():
-        if len(names := list(filter(None, heading.cells))) == len(numbers) and "fx" in names:
-            return _from_fields(dict(zip(names, numbers, strict=True)))
-    return _from_matrix(numbers)
+        if "fx" in heading.cells and rows:
+            cells = zip(heading.cells, rows[-1].cells, strict=False)
+            return _from_fields({name: table.number(rows[-1], cell) for name, cell in cells if name in _NUMBERS})
+    return _from_matrix([table.number(row, bare) for row in rows for cell in row.cells if (bare := cell.strip("[]"))])
 
 
 def _from_fields(fields: dict[str, Any]) -> Description:
@@ -98,7 +100,7 @@ def _from_fields(fields: dict[str, Any]) -> Description:
         int(_field(fields, "image_height", "height", "h") or 0),
         Distortion.checked(model, _field(fields, "distortion_coefficients", "coeffs", "d") or ()),
     )
-    scale = float(_field(fields, "depth_scale", "scale") or 0)  # metres a unit, or units a metre
+    scale = float(_field(fields, "depth_scale", "depthscale", "scale") or 0)  # metres a unit, or units a metre
     return Description(calibration, 1 / scale if scale > 1 else scale if scale < 1 else None, _rate(fields))
 
 

@@ -27,7 +27,7 @@ def read_trajectory(path: Path, stamps: Sequence[int], stamped: bool) -> Callabl
     table = Table(path)
     columns = _columns(table)
     rows = [_read_row(table, row, columns) for row in table.body() if any(row.cells)]
-    if stamped and rows and all(stamp is not None for stamp, _ in rows):
+    if stamped and {stamp is not None for stamp, pose in rows if pose} == {True}:
         tree = TransformTree(history=math.inf)
         for stamp, pose in rows:
             if pose:
