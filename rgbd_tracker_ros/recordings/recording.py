@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from rgbd_tracker_ros.core import Box, Frame, Pose
 from rgbd_tracker_ros.recordings.options import SourceOptions
-from rgbd_tracker_ros.recordings.truth import Truth, read_truth
+from rgbd_tracker_ros.recordings.truth import Truth, WrongLength, read_truth
 
 Key = TypeVar("Key")
 
@@ -84,7 +84,11 @@ class Recording(ABC):
     @cached_property
     def start(self) -> Box | None:
         """The target's box in the first frame that can be read, if that is labelled."""
-        return self.truth.get(next(self.captures()).number) if self.truth else None
+        try:
+            truth = self.truth
+        except WrongLength as error:
+            truth = {0: error.first}
+        return truth.get(next(self.captures()).number) if truth else None
 
     def _own_truth(self) -> Truth:
         return {}

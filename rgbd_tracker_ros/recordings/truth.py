@@ -35,6 +35,14 @@ _FRAME, _STAMP = "frame(id|no|nr|num|number|index|idx)?", "(time)?stamp|time"
 _COORDINATE = "|".join(name for _, names in _FORMS for name in names)
 
 
+class WrongLength(ValueError):
+    """A truth file does not have a line for each frame. Its first box can still start a target."""
+
+    def __init__(self, cause: str, first: Box | None = None) -> None:
+        super().__init__(cause)
+        self.first = first
+
+
 class _Header(NamedTuple):
     """The form of a file's boxes, and the indices of its columns."""
 
@@ -77,9 +85,10 @@ def read_truth(
         return _keyed(table, written, _nearest_frames(table, written, header.stamp, stamps))
     if len(written) == 1:
         return _keyed(table, written, [0])
-    raise ValueError(
+    raise WrongLength(
         f"{path} has {len(written)} lines of boxes for {len(stamps)} frames; an absent target's line is nan, and an "
-        "unlabelled frame's is 0, or a column headed frame can say which frame each line is for"
+        "unlabelled frame's is 0, or a column headed frame can say which frame each line is for",
+        written[0].box,
     )
 
 

@@ -19,7 +19,7 @@ def draw_overlay(color, sightings, number=None, pose=None):
 
 
 def hidden_at(position):
-    return [Sighting("a", 1, Estimate(State.OCCLUDED, predicted=Prediction(position, (0.01,) * 3)), 1.0)]
+    return [Sighting("a", 1, Estimate(State.OCCLUDED, predicted=Prediction(position, (0.04,) * 3)), 1.0)]
 
 
 def left_half_of(box, shape=(240, 320), name="primary"):

@@ -44,6 +44,17 @@ def test_numbers_may_be_one_apart_if_a_folder_counts_from_zero(tmp_path):
     assert_same_pixels(open_recording(tmp_path))
 
 
+def test_truth_of_another_length_still_gives_the_start(tmp_path):
+    (write_pictures(tmp_path) / "groundtruth.txt").write_text("1,2,3,4\n" * 20)
+    assert (open_recording(tmp_path).start, open_recording(tmp_path, start=1).start) == ((1, 2, 3, 4), None)
+
+
+@pytest.mark.parametrize(("mark", "unit"), [("livingRoom0.gt.freiburg", 0.0002), ("000001-meta.mat", 0.0001)])
+def test_a_data_sets_own_files_imply_its_depth_unit(tmp_path, mark, unit):
+    (write_pictures(tmp_path) / mark).touch()
+    np.testing.assert_allclose(next(iter(open_recording(tmp_path))).depth, shots()[0].frame.depth * unit, rtol=1e-6)
+
+
 def test_vot(tmp_path):
     write_pictures(tmp_path, "color/{:08d}.png", "depth/{:08d}.png")
     (tmp_path / "sequence").write_text("\ufeffname=x\r\nFPS = 7,5\r\nfx=100\r\nfy=101\r\ncx=80\r\ncy=60\r\n", "utf-8")
@@ -93,6 +104,8 @@ def test_sequences_are_found_below_a_folder_or_in_its_list(tmp_path):
     for name in ("set/b10", "set/b9", "a"):
         for channel in ("color", "depth"):
             (tmp_path / name / channel).mkdir(parents=True)
+    for screenshot in ("rgb.png", "depth.png"):
+        (tmp_path / screenshot).touch()
     assert [path.name for path in find_sequences(tmp_path)] == ["a", "b9", "b10"]
     assert find_sequences(tmp_path / "a") == [tmp_path / "a"]
     (tmp_path / "list.txt").write_text("set/b10\r\n\r\na \r\n")
@@ -103,13 +116,14 @@ def test_sequences_are_found_below_a_folder_or_in_its_list(tmp_path):
     ("color", "depth"),
     [
         ("frame-{:06d}.color.png", "frame-{:06d}.depth.png"),  # 7-Scenes and 3DMatch
-        ("frame{:06d}.png", "depth{:06d}.png"),  # Replica
+        ("results/frame{:06d}.png", "results/depth{:06d}.png"),  # Replica
         ("desk_1_{}.png", "desk_1_{}_depth.png"),
         ("rgb_{}.png", "depth_{}.tiff"),
     ],
 )
 def test_colour_and_depth_side_by_side(tmp_path, color, depth):
     write_pictures(tmp_path, "{}-label.png", "{}_depth_colormap.png", np.zeros_like)
+    (tmp_path / "traj.txt").touch()
     assert_same_pixels(open_recording(write_pictures(tmp_path, color, depth)))
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rgbd_tracker_ros.camera.calibration import Calibration
 from rgbd_tracker_ros.camera.pairing import pair_stamps
 from rgbd_tracker_ros.core import Intrinsics
+from rgbd_tracker_ros.recordings.bags import BAG_FILE
 from rgbd_tracker_ros.recordings.folders.pictures import (
     find_pictures,
     has_channel_folders,
@@ -23,6 +24,8 @@ from rgbd_tracker_ros.recordings.text import Row, Table, looks_numeric, read_lin
 from rgbd_tracker_ros.recordings.truth import TRUTH_FILES
 
 _TUM_DEPTH_SCALE = 1 / 5000  # metres
+# By the files that only these data sets have: ICL-NUIM's trajectory, and YCB-Video's annotations.
+_DEPTH_SCALES = {".freiburg": _TUM_DEPTH_SCALE, "-meta.mat": 1e-4}
 _Stamped = list[tuple[int, Path]]  # nanoseconds
 
 
@@ -44,7 +47,13 @@ def layout_reader(entries: Entries) -> Callable[[Entries], Layout] | None:
         return _princeton
     if "rgb.txt" in entries and "depth.txt" in entries:
         return _tum
-    return _plain if has_channel_folders(entries) or all(find_pictures(entries)) else None
+    if has_channel_folders(entries):
+        return _plain
+    # One pair is as likely to be screenshots, beside a bag or a data set's folders.
+    pairs = min(map(len, find_pictures(entries)))
+    if any(map(BAG_FILE.fullmatch, entries)) or (pairs == 1 and any(map(Path.is_dir, entries.values()))):
+        return None
+    return _plain if pairs else None
 
 
 def _princeton(entries: Entries) -> Layout:
@@ -98,8 +107,8 @@ def _plain(entries: Entries) -> Layout:
         )
     else:
         layout = Layout(pair_by_number(colors, depths))
-    icl_nuim = any(name.endswith(".freiburg") for name in entries)  # its trajectory, beside pictures in TUM's unit
-    return layout._replace(depth_scale=_TUM_DEPTH_SCALE if icl_nuim else None)
+    scales = (scale for ending, scale in _DEPTH_SCALES.items() if any(name.endswith(ending) for name in entries))
+    return layout._replace(depth_scale=next(scales, None))
 
 
 def _by_stamp(colors: _Stamped, depths: _Stamped) -> Layout:

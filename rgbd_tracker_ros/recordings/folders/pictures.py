@@ -29,6 +29,8 @@ def find_pictures(entries: Entries) -> tuple[list[Path], list[Path]]:
             listing(path) for names in (_COLOR_FOLDERS, _DEPTH_FOLDERS) if (path := first_of(entries, names))
         )
         return _with_suffix(colors, _PICTURES), _depth_files(depths)
+    if "traj.txt" in entries and (replica := entries.get("results")) and replica.is_dir():
+        entries = listing(replica)
     named_depth = {name: path for name, path in entries.items() if "depth" in name and not _NOT_A_CHANNEL.search(name)}
     series = defaultdict(list)
     for path in _with_suffix(entries, _PICTURES):
