@@ -64,11 +64,14 @@ def test_depth_from_another_viewpoint_is_registered_by_tf_and_the_camera_info_be
     assert xyz(last_pose(rig, 3).pose.position) == pytest.approx(place(72), abs=0.03)
 
 
-def test_h264_colour_with_a_point_cloud_for_depth(rig):
+@pytest.mark.parametrize("transport", ["compressed", "ffmpeg"])
+def test_h264_colour_with_a_point_cloud_for_depth(rig, transport):
+    video = CompressedImage(format="h264")
+    if transport == "ffmpeg":
+        video = pytest.importorskip("ffmpeg_image_transport_msgs.msg").FFMPEGPacket(encoding="libx264")
     rig.listen("pose")
-    rig.plug_in(color=(CompressedImage, "rgb/image"), depth=(PointCloud2, "depth/image")).start(
-        target=START
-    ).connected()
+    rig.plug_in(color=(type(video), f"rgb/image/{transport}"), depth=(PointCloud2, "depth/image"))
+    rig.start(target=START, color_transport=transport).connected()
     encoder = av.CodecContext.create("libx264", "w")
     encoder.width, encoder.height, encoder.pix_fmt, encoder.options = 320, 240, "yuv420p", {"tune": "zerolatency"}
     fields = [
@@ -83,7 +86,7 @@ def test_h264_colour_with_a_point_cloud_for_depth(rig):
         points = np.dstack([(columns - CX) / FX, (rows - CY) / FY, np.ones((240, 320))]) * frame.depth[..., None] / 1000
         cloud = PointCloud2(header=color.header, height=240, width=320, fields=fields, point_step=12, row_step=12 * 320)
         cloud.data = array("B", points.astype("<f4").tobytes())
-        video = CompressedImage(header=color.header, format="h264", data=array("B", bytes(packet)))
+        video.header, video.data = color.header, array("B", bytes(packet))
         assert on(rig.exchange(info, video, cloud)["primary"], walker(index))
     assert xyz(last_pose(rig, 5).pose.position) == pytest.approx(place(4), abs=0.02)
 

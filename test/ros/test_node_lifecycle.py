@@ -6,7 +6,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2: source it, or use ./run test")
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from node_rig import START, open_rig
-from toys import BYSTANDER, on, walker
+from toys import BYSTANDER, on, walk, walker
 
 rig = pytest.fixture(open_rig)
 
@@ -25,10 +25,11 @@ def test_it_starts_by_itself_keeps_its_targets_while_inactive_and_forgets_them_o
     rig.until(lambda: not any(publisher.get_subscription_count() for publisher in rig.camera))
     rig.diagnosis("not active")
     change(rig, "activate")
-    found = rig.connected().play([3])
+    found = rig.connected().show(walk(3, 102))
     assert on(found["primary"], walker(3)) and on(found["other"], BYSTANDER)
+    assert rig.figures()["frames_missing"] == "0"
     assert change(rig, "deactivate", "cleanup", "configure", "activate") == "active"
-    assert list(rig.connected().play([4])) == ["primary"]
+    assert list(rig.connected().show(walk(4, 103))) == ["primary"]
     assert change(rig, "shutdown") == "finalized"
     rig.until(lambda: not any(publisher.get_subscription_count() for publisher in rig.camera))
 

@@ -146,7 +146,7 @@ def test_no_selection_or_parameter_kills_the_node(rig):
         assert on(rig.show(walk(2, next(stamps)))["primary"], walker(2))
     assert "Traceback" not in rig.log()
     nonsense = Parameter(name="history", value=ParameterValue(type=200))  # raises inside rclpy's own service
-    rig.call("set_parameters", SetParameters, patience=0.5, parameters=[nonsense])
+    rig.call("set_parameters", SetParameters, timeout=0.5, parameters=[nonsense])
     assert list(rig.play([3])) == ["primary"] and rig.set(history=3).successful
 
 

@@ -1,4 +1,4 @@
-"""A tracker node in a process of its own, with a camera before it and a listener on everything behind it."""
+"""A tracker node in a process of its own, with a simulated camera and subscribers to its outputs."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ from rgbd_tracker_ros.messages.builder import OUTPUTS
 from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
 
 MESSAGES = ros_messages()
-PATIENCE = 40  # seconds, which only a failure waits out; a first start compiles
+TIMEOUT = 40  # seconds, which only a failure waits out; a first start compiles
 START = ",".join(map(str, walker(0)))
 RELIABLE, BEST_EFFORT = (
     QoSProfile(depth=30, reliability=policy) for policy in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT)
@@ -154,12 +154,12 @@ class Rig(Node):
         found = [detection("7", box, stamp, name) for name, box in boxes_by_class.items()]
         self.tell("candidates", Detection2DArray(header=found[0].header, detections=found))
 
-    def call(self, name, kind, patience=PATIENCE, **request):
+    def call(self, name, kind, timeout=TIMEOUT, **request):
         client = self.create_client(kind, f"rgbd_tracker/{name}")
-        assert client.wait_for_service(PATIENCE)
+        assert client.wait_for_service(TIMEOUT)
         self.settle(0.1)
         future = client.call_async(kind.Request(**request))
-        self._executor.spin_until_future_complete(future, patience)
+        self._executor.spin_until_future_complete(future, timeout)
         self.destroy_client(client)
         return future.result()
 
@@ -195,7 +195,7 @@ class Rig(Node):
             self._executor.spin_once(left)
 
     def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             assert time.monotonic() < deadline and self.process.poll() is None, self.log()
             self._executor.spin_once(0.02)

@@ -31,7 +31,7 @@ def delivery(options: argparse.Namespace) -> None:
     table("Delivery at 640x480 and 30 Hz, one target through an occlusion (the empty node in brackets)", *COLUMNS)
     for reliability in ("reliable", "best_effort"):
         case = Case(options.tracker, reliability)
-        with Trial(case).running(ALLOCATOR) as ours, Trial(_emptied(case)).running(ALLOCATOR) as empty:
+        with Trial(case).running(ALLOCATOR) as ours, Trial(_for_empty_node(case)).running(ALLOCATOR) as empty:
             _compare(reliability, *at_30_hz([ours, empty], options.delivery_frames))
     print("\nThe two nodes run side by side, and get their frames half a period apart.")
 
@@ -47,7 +47,7 @@ def variants(options: argparse.Namespace) -> None:
     cases[f"{named(LARGEST)} with mask, overlay"] = replace(usual, size=LARGEST, outputs=("mask", "overlay"))
     cases |= {f"{count} targets": replace(usual, situation="sixteen", targets=count) for count in (1, 4, 8, 16)}
     for name, case in cases.items():
-        _compare(name, *(_alone(one, options.node_variant_frames) for one in (case, _emptied(case))))
+        _compare(name, *(_alone(one, options.node_variant_frames) for one in (case, _for_empty_node(case))))
 
 
 def memory(options: argparse.Namespace) -> None:
@@ -103,7 +103,7 @@ def prepared(options: argparse.Namespace) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def _emptied(case: Case) -> Case:
+def _for_empty_node(case: Case) -> Case:
     return Case(EMPTY, case.reliability, case.size, transport=case.transport)
 
 

@@ -29,12 +29,14 @@ TRANSPORTS = {
 
 
 class Clip(NamedTuple):
+    """A scene's messages, forwards and then backwards so that it loops without a jump."""
+
     frames: list[tuple[Any, Any, Any]]  # camera_info, colour and depth
     boxes: list[Box]  # of every object in the first frame
 
 
 @lru_cache(maxsize=1)
-def film(messages: Messages, situation: str, size: Size, transport: str) -> Clip:
+def render_clip(messages: Messages, situation: str, size: Size, transport: str) -> Clip:
     shots, header = scene(situation, size), messages.header(0, "")
     frames = []
     for index in range(min(len(shots), MAX_BYTES // (5 * size[0] * size[1]))):

@@ -18,6 +18,8 @@ from rgbd_tracker_ros.ros.process import run
 
 
 class EmptyNode(Node):
+    """Answers each pair at once, on rclpy's executor."""
+
     def __init__(self) -> None:
         super().__init__("rgbd_tracker")
         reliability = self.declare_parameter("reliability", "reliable").value

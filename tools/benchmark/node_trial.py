@@ -1,4 +1,4 @@
-"""One node in a process of its own, with a camera before it and a listener behind it."""
+"""One node in a process of its own, with a simulated camera and a subscriber to its outputs."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
 from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 from tools.benchmark.inputs import RATE, USUAL, Size
-from tools.benchmark.node_clips import TRANSPORTS, film
+from tools.benchmark.node_clips import TRANSPORTS, render_clip
 
 EMPTY = "empty node"
 PERIOD = 10**9 // RATE  # nanoseconds
@@ -35,6 +35,8 @@ _NAMESPACES = (f"/trial_{number}" for number in count())
 
 @dataclass(frozen=True)
 class Case:
+    """What one trial runs: the tracker, its input, and the outputs that are subscribed."""
+
     tracker: str = DEFAULT_TRACKER
     reliability: str = "reliable"
     size: Size = USUAL
@@ -45,6 +47,8 @@ class Case:
 
 
 class Timing(NamedTuple):
+    """What one trial measured."""
+
     first_answer: float  # seconds from starting the process
     sent: int
     answered: int
@@ -57,9 +61,11 @@ class Timing(NamedTuple):
 
 
 class Trial(Node):
+    """Publishes a clip to one node, and times its answers."""
+
     def __init__(self, case: Case) -> None:
         super().__init__("camera", namespace=next(_NAMESPACES))
-        self.case, self.clip = case, film(_messages(), case.situation, case.size, case.transport)
+        self.case, self.clip = case, render_clip(_messages(), case.situation, case.size, case.transport)
         qos = QoSProfile(depth=10, reliability=ReliabilityPolicy[case.reliability.upper()])
         topics = ["rgb/camera_info"] + [
             topic if transport == "raw" else f"{topic}/{transport}"
@@ -70,7 +76,7 @@ class Trial(Node):
             for message, topic in zip(self.clip.frames[0], topics, strict=True)
         ]
         self._selector = self.create_publisher(Detection2D, "rgbd_tracker/select_box", 100)
-        self.create_subscription(Detection2DArray, "rgbd_tracker/detections", self._hear, 100)
+        self.create_subscription(Detection2DArray, "rgbd_tracker/detections", self._on_answer, 100)
         for name in case.outputs:
             kind = message_class(OUTPUTS.get(name, OUTPUTS["mask"]).type)
             self.create_subscription(kind, f"rgbd_tracker/{name}", lambda _: None, 10, raw=True)
@@ -162,7 +168,7 @@ class Trial(Node):
     def _statistics(self) -> list[str]:
         return Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
 
-    def _hear(self, answer: Detection2DArray) -> None:
+    def _on_answer(self, answer: Detection2DArray) -> None:
         if sent := self._unanswered.pop(nanoseconds(answer.header.stamp), None):
             self._answers.append((time.perf_counter() - sent, len(answer.detections)))
 

@@ -69,7 +69,7 @@ class Arguments(dict[str, str]):
         self.topics = {role: topic for role in INPUTS if (topic := self[f"{role}_topic"] or self.camera.get(role))}
         self["name"] = self["name"] or "rgbd_tracker"
         pushed = PurePosixPath("/", configurations.get("ros_namespace") or "")
-        if f"{pushed}/".endswith(f"/{self['namespace'].strip('/')}/") and not self["namespace"].startswith("/"):
+        if f"/{self['namespace'].strip('/')}/" in f"{pushed}/" and not self["namespace"].startswith("/"):
             self["namespace"] = ""
         self.full_namespace = pushed / self["namespace"]
 

@@ -7,12 +7,13 @@ from rgbd_tracker_ros.ros.loading import exit_on_signal
 
 def resume(player: str, tracker: str) -> None:
     import rclpy
+    from rclpy.task import Future
     from rosbag2_interfaces.srv import Resume
     from std_msgs.msg import Bool
 
     from rgbd_tracker_ros.ros.interfaces import LATCHED
 
-    node, connected = rclpy.create_node(f"resume_{player.rpartition('/')[2]}"), rclpy.Future()
+    node, connected = rclpy.create_node(f"resume_{player.rpartition('/')[2]}"), Future()
     client = node.create_client(Resume, f"{player}/resume")
     node.create_subscription(Bool, f"{tracker}/connected", lambda one: one.data and connected.set_result(True), LATCHED)
     rclpy.spin_until_future_complete(node, connected)

@@ -56,7 +56,8 @@ class Camera:
         for info in (self.color_info, self.depth_info):
             info.registerCallback(self._store_info, info)
         self._node, self._read_raw = node, CvBridge().imgmsg_to_cv2
-        self._fixed_frame: str | None = None  # that of the last frame, if there has been one
+        self._started = False  # whether a frame has been observed
+        self._fixed_frame = ""  # that of the last frame
 
     @property
     def streaming(self) -> bool:
@@ -77,6 +78,7 @@ class Camera:
         for subscription in (self.color_info, self.depth_info, self.color, self.depth):
             subscription.disconnect()
         self._queue.clear()
+        self.statistics.pause()
 
     def refuse(self, reason: str) -> None:
         self.statistics.total["refused"] += 1
@@ -85,7 +87,7 @@ class Camera:
 
     def observe(self, color: Any, depth: Any) -> Observation:
         """Decode a pair. A ValueError says why it cannot be used."""
-        settings = self.settings
+        settings, self._started = self.settings, True
         header = Header(stamp=color.header.stamp, frame_id=settings.frame_id or color.header.frame_id)
         try:
             pose, failure = self._pose(color), ""
@@ -126,7 +128,7 @@ class Camera:
 
     def _store_info(self, message: Any, info: Subscription) -> None:
         self._infos[info.config.topic] = message
-        if self._fixed_frame is None:
+        if not self._started:
             self._queue.flush()
 
     def _is_ready(self, pair: Pair) -> bool:
@@ -138,7 +140,7 @@ class Camera:
         lacks_extrinsics = unregistered and not self._transforms.connects(color_id, depth_id)
         if lacks_extrinsics:
             self._transforms.listen_to_tf()
-        if self._fixed_frame is None and waited < FIRST_FRAME_DELAY:
+        if not self._started and waited < FIRST_FRAME_DELAY:
             infos = [self.color_info] if is_cloud(pair.depth) else [self.color_info, self.depth_info]
             lacks_info = any(info.publishers and info.config.topic not in self._infos for info in infos)
             if (

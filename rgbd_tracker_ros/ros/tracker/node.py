@@ -46,18 +46,10 @@ class TrackerNode(LifecycleNode):
         self.get_logger().info(f"Ready, with {settings.tracker}")
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._active = True
-        self._connect()
-        if self._bond:
-            self._bond.start()
-        return TransitionCallbackReturn.SUCCESS
+        return self._set_active(True)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._active = False
-        self._connect()
-        if self._bond:
-            self._bond.stop()
-        return TransitionCallbackReturn.SUCCESS
+        return self._set_active(False)
 
     on_shutdown = on_deactivate
 
@@ -67,14 +59,21 @@ class TrackerNode(LifecycleNode):
             self._targets.select(PRIMARY, self._camera.settings.target)
         return TransitionCallbackReturn.SUCCESS
 
+    def _set_active(self, active: bool) -> TransitionCallbackReturn:
+        self._active = active
+        self._connect()
+        if self._bond:
+            (self._bond.start if active else self._bond.stop)()
+        return TransitionCallbackReturn.SUCCESS
+
     def _process(self, pair: Pair, behind: bool) -> None:
         if not self._enabled:
             return
         began = time.monotonic()
         try:
             observation = self._camera.observe(pair.color, pair.depth)
-        except ValueError as error:
-            self._camera.refuse(str(error))
+        except (ValueError, MemoryError) as error:
+            self._camera.refuse(str(error) or "there is not enough memory to decode it")
             return
         report = self._targets.update(observation.frame)
         optional = self._outputs.publish(observation, report.sightings, behind)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +19,8 @@ from rgbd_tracker_ros.targets import Sighting
 
 IMAGE = "sensor_msgs/msg/Image"
 SLOW_IMAGE = 0.01  # seconds to build and publish
+BACK_OFF = 10  # times that long is then left before the next, if the node has been behind
+BEHIND = 1.0  # seconds for which a backlog is remembered
 
 
 def _overlay(messages: Messages, header: Header, frame: Frame, sightings: Sequence[Sighting]) -> Any:
@@ -32,14 +35,15 @@ class Outputs:
     """The publishers of a frame's results.
 
     Publishing to a frozen or killed subscriber takes Fast DDS many times longer, until it gives that subscriber up. So
-    an image that was slow the last time is skipped while newer frames wait, and the other outputs keep their rate.
+    while the node is falling behind, slow images are published less often, and the other outputs keep their rate.
     """
 
     def __init__(self, node: Node, messages: Messages) -> None:
         self.skipped: dict[str, float] = {}  # when each image topic was last skipped, by the monotonic clock
         self._node, self._messages = node, messages
         self._publishers = {topic: self._advertise(topic, output) for topic, output in _TOPICS.items()}
-        self._slow: dict[str, bool] = {}
+        self._due: dict[str, float] = {}  # when each slow image may next be published
+        self._behind = -math.inf
 
     def broadcast_tf(self, wanted: bool) -> None:
         if wanted and "/tf" not in self._publishers:
@@ -50,19 +54,21 @@ class Outputs:
     def publish(self, observation: Observation, sightings: Sequence[Sighting], behind: bool) -> float:
         """Gives the seconds that were spent on slow images."""
         spent = 0.0
+        if behind:
+            self._behind = time.monotonic()
         for topic, (publisher, output) in self._publishers.items():
             header = observation.spatial_header if output.spatial else observation.header
             if header is None or not publisher.get_subscription_count():
                 continue
             began = time.monotonic()
-            if behind and self._slow.get(topic):
+            if began < min(self._behind + BEHIND, self._due.get(topic, -math.inf)):
                 self.skipped[topic] = began
                 continue
             if (message := output.build(self._messages, header, observation.frame, sightings)) is not None:
                 publisher.publish(message)
             duration = time.monotonic() - began
-            self._slow[topic] = output.type == IMAGE and duration > SLOW_IMAGE
-            spent += duration if self._slow[topic] else 0.0
+            if output.type == IMAGE and duration > SLOW_IMAGE:
+                self._due[topic], spent = began + BACK_OFF * duration, spent + duration
         return spent
 
     def _advertise(self, topic: str, output: Output) -> tuple[Any, Output]:

@@ -43,6 +43,10 @@ class FrameStatistics:
             self._absent += max(int(interval / period - JITTER), 0)
         return self._absent > 0
 
+    def pause(self) -> None:
+        """The node has unsubscribed, so the next gap in the stamps is no loss."""
+        self._stamp = None
+
     def attribute_gaps(self, overflowed: bool) -> None:
         """Absent frames were dropped by this node if its queues have overflowed within the last second."""
         if overflowed:

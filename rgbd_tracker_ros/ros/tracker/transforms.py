@@ -14,6 +14,7 @@ from rgbd_tracker_ros.camera.transforms import TransformError, TransformPending,
 from rgbd_tracker_ros.ros.interfaces import NO_EVENTS
 
 MAX_DELAY = 0.2  # seconds that a frame waits for TF to reach its stamp
+STALE = 10**9  # nanoseconds; TF that is further behind has stopped, and is not just queued up in this node
 SAME_FRAME = 0.05  # metres, and radians: two names for one camera's frame are closer than this
 
 
@@ -38,10 +39,8 @@ class TransformListener:
         return True
 
     def is_pending(self, target: str, source: str, stamp: int) -> bool:
-        """Whether TF has yet to reach this stamp, in nanoseconds, and is near enough to do so within MAX_DELAY."""
-        return self._ends_before(target, source, stamp) and not self._ends_before(
-            target, source, stamp - round(2e9 * MAX_DELAY)
-        )
+        """Whether TF has yet to reach this stamp, in nanoseconds, and is near enough to be worth waiting for."""
+        return self._ends_before(target, source, stamp) and not self._ends_before(target, source, stamp - STALE)
 
     def are_apart(self, frame: str, other: str) -> bool:
         """Whether TF has these two frames in different places, or turned against each other."""
