@@ -14,7 +14,8 @@ import pytest
 pytest.importorskip("ros2launch", reason="launch, launch_ros and the ros2 command are not on PyPI: source ROS 2")
 
 import psutil
-from node_rig import boxes_in
+from geometry_msgs.msg import PoseStamped
+from node_rig import boxes_in, xyz
 from rcl_interfaces.srv import GetParameters
 from sample_recordings import camera as camera_messages
 from sample_recordings import write_bag
@@ -23,6 +24,7 @@ from vision_msgs.msg import Detection2DArray
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.cli.main import main as rgbd_tracker
 from rgbd_tracker_ros.recordings import open_recording
+from rgbd_tracker_ros.simulation import Scene
 
 # From the drivers' sources: package, launch file or executable, what registers depth, and the topics.
 DRIVERS = {
@@ -337,3 +339,15 @@ def test_the_launch_testing_recipe_passes(ros_environment, spawn, bag):
     pytest.importorskip("launch_testing")
     recipe = Path(__file__).parents[1] / "support" / "launch_testing_recipe.py"
     assert spawn(["launch_test", recipe, f"bag:={bag}", start_box()]).wait(180) == 0
+
+
+@pytest.mark.parametrize("as_bag", [False, True])
+def test_a_recordings_poses_put_the_first_position_in_the_fixed_frame(launch, node, wait_until, tmp_path, as_bag):
+    source, poses = tmp_path / "bag" if as_bag else "demo", []
+    if as_bag:
+        assert rgbd_tracker(["convert", "demo", str(source), "--fixed-frame", "odom", "--end", "20"]) == 0
+    node.create_subscription(PoseStamped, "rgbd_tracker/pose", poses.append, 10)
+    launch("playback", f"bag:={source}", start_box(), "fixed_frame:=odom")
+    wait_until(lambda: poses)
+    assert poses[0].header.frame_id == "odom"
+    assert xyz(poses[0].pose.position) == pytest.approx(Scene("occlusion", poses=True)[0].position, abs=0.05)

@@ -27,7 +27,7 @@ from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS
 from rgbd_tracker_ros.ros.interfaces import ros_messages
 from rgbd_tracker_ros.trackers import TRACKERS
 from tools.benchmark.inputs import LARGEST, RATE, SIZES, USUAL, Size, named
-from tools.benchmark.node_clips import TRANSPORTS, film
+from tools.benchmark.node_clips import TRANSPORTS, render_clip
 from tools.benchmark.tables import row, table
 
 COMMAND = [sys.executable, "-m", "rgbd_tracker_ros.cli"]
@@ -134,7 +134,7 @@ def _bag(
     situation: str = "occlusion",
 ) -> Iterator[Bag]:
     messages = ros_messages()
-    clip = film(messages, situation, size, transport)
+    clip = render_clip(messages, situation, size, transport)
     with TemporaryDirectory() as folder:
         with Writer(path := Path(folder, "bag"), version=9, storage_plugin=storage) as writer:
             connections = [
