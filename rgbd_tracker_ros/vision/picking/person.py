@@ -94,6 +94,7 @@ def _bodies(grid: DepthGrid, cluster: Cluster, up: _Up) -> Iterator[Cluster]:
 
 def _is_person(grid: DepthGrid, body: Cluster, up: _Up, profile: _Profile) -> bool:
     heights, edge = body.points @ up.direction, int(np.argmax(_IMAGE_AXES @ up.direction))
+    foot, sides = edge ^ 1, [edge ^ 2, edge ^ 3]  # the image's other edges
     length, head = float(np.ptp(heights)), heights > heights.max() - 0.15
     # A plane that the body reaches below is a table.
     on_floor = up.camera_height is not None and heights.min() > -up.camera_height - 0.2
@@ -101,11 +102,13 @@ def _is_person(grid: DepthGrid, body: Cluster, up: _Up, profile: _Profile) -> bo
     if length < MIN_LENGTH or stature > STATURE[1] or not profile.is_upright():
         return False
     if body.edges[edge, head].any():
-        shaped = profile.is_trunk(grounded=on_floor and stature - length < 0.25)
-        shaped &= not body.edges[[edge ^ 2, edge ^ 3]].any()  # both of its sides are in view
+        grounded = on_floor and stature - length < 0.25
+        shaped = (grounded or body.edges[foot].any()) and profile.is_trunk(grounded)
+        shaped &= not body.edges[sides].any()
     else:
-        shaped = profile.has_head() and occluding_share(grid, body.part(head).cells, body.cells) >= MIN_HEAD_OCCLUDING
-        shaped &= stature >= STATURE[0] or (not on_floor and body.edges[edge ^ 1].any())
+        shaped = profile.has_head() and not body.edges[:, head].any()
+        shaped &= occluding_share(grid, body.part(head).cells, body.cells) >= MIN_HEAD_OCCLUDING
+        shaped &= stature >= STATURE[0] or (not on_floor and body.edges[foot].any())
     return bool(shaped) and not is_flat(body.points) and occluding_share(grid, body.cells) >= MIN_OCCLUDING
 
 
