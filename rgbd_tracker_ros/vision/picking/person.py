@@ -1,8 +1,8 @@
 """Finding an upright person in depth alone, by the widths of a body at each height.
 
 Nothing says which way is up, so each plane's normal and each of the image's four directions is tried. A body whose top
-is in view must have a head on shoulders. One that the image's edge cuts must stand on two legs, or on the floor with
-an outline that is not a pillar's.
+is in view must have a head on shoulders. One that the image's edge cuts must show part of a head, or stand on two legs,
+or on the floor with an outline that is not a pillar's.
 """
 
 from __future__ import annotations
@@ -104,6 +104,7 @@ def _is_person(grid: DepthGrid, body: Cluster, up: _Up, profile: _Profile) -> bo
     if body.edges[edge, head].any():
         grounded = on_floor and stature - length < 0.25
         shaped = (grounded or body.edges[foot].any()) and profile.is_trunk(grounded)
+        shaped |= profile.has_head(cut=True) and (stature > 1.2 if on_floor else body.edges[foot].any())
         shaped &= not body.edges[sides].any()
     else:
         shaped = profile.has_head() and not body.edges[:, head].any()
@@ -117,7 +118,7 @@ class _Profile(NamedTuple):
 
     left: NDArray[Any]
     right: NDArray[Any]
-    gap: NDArray[Any]  # the widest empty stretch between the two
+    gap: NDArray[Any]  # how much between the two is empty
     away: NDArray[Any]  # the mean horizontal distance from the camera
     cell: float  # the grid's resolution at that distance
 
@@ -132,7 +133,7 @@ class _Profile(NamedTuple):
         table[:, slices[starts]] = [
             across[starts] - cell / 2,
             np.maximum.reduceat(across, starts) + cell / 2,
-            np.maximum.reduceat(steps, starts) - cell,
+            np.add.reduceat(np.where(steps > 1.5 * cell, steps - cell, 0), starts),
             np.add.reduceat(away, starts) / np.diff(starts, append=len(away)),
         ]
         left, right, gap, away = table
@@ -143,15 +144,18 @@ class _Profile(NamedTuple):
         away = self.away[1:10]
         return bool(np.ptp(away) < 0.25 and np.abs(np.diff(away)).max() < 0.12)
 
-    def has_head(self) -> bool:
+    def has_head(self, cut: bool = False) -> bool:
+        """Whether it has a head on shoulders, or the lower half of one if it is `cut`."""
         widths, centres = self.right - self.left, (self.left + self.right) / 2
-        head, torso = widths[1:4].mean(), np.nanmedian(widths[7:13])
+        head, torso = widths[slice(0, 3) if cut else slice(1, 4)].mean(), np.nanmedian(widths[7:13])
         has_neck = widths[3:6].min() < 0.85 * head  # from the side, the torso is hardly wider than the head
         return bool(
             HEAD_WIDTH[0] <= head <= HEAD_WIDTH[1]
             and max(TORSO_WIDTH[0], head * (0.9 if has_neck else 1.3)) <= torso <= TORSO_WIDTH[1]
             and abs(centres[1:4].mean() - np.nanmedian(centres[7:13])) < 0.15
-            and np.median(self.gap[:10]) < 0.02
+            and (cut or widths[0] < 1.1 * head)
+            and widths[1:10].min() > 0.07
+            and self.gap[1:10].sum() < 0.08 * widths[1:10].sum()
         )
 
     def is_trunk(self, grounded: bool) -> bool:
@@ -162,8 +166,16 @@ class _Profile(NamedTuple):
         lower = slice(len(widths) // 2, None)
         legs = (widths - self.gap)[lower] / 2
         parted = (self.gap[lower] > 0.02) & (legs >= LEG_WIDTH[0]) & (legs <= LEG_WIDTH[1])
+        parted &= self.gap[lower] < 1.5 * legs  # unlike a chair's
         steps, outline = np.arange(len(widths) - 2), np.column_stack([self.left, self.right])[1:-1]
         slopes, offsets = np.polyfit(steps, outline, 1)
         is_straight = np.std(outline - steps[:, None] * slopes - offsets, 0).max() < 0.005 + self.cell / 2
-        tapers = np.median(widths[-6:]) < np.median(widths[1:7])
-        return bool(not is_straight and (parted.sum() >= 4 or (grounded and tapers)))
+        shins = np.median((widths - self.gap)[-6:])  # from the side, or with the feet together, they do not part
+        tapers = (
+            LEG_WIDTH[0]
+            < shins
+            < min(np.median(widths[lower.start - 4 : lower.start + 1]), 1.2 * widths[5 : lower.start + 3].min())
+        )
+        tapers &= np.median(self.gap[-6:]) < 0.8 * shins
+        is_solid = np.median(self.gap[: lower.start] / widths[: lower.start]) < 0.25
+        return bool(is_solid and not is_straight and (parted.mean() >= 0.3 or (grounded and tapers)))

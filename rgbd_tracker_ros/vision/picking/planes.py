@@ -20,18 +20,18 @@ from rgbd_tracker_ros.vision.planes import fit_plane
 
 Plane = NDArray[Any]
 
-MAX_PLANES = 5
+MAX_PLANES = 8
 TABLE_WIDTH, WALL_WIDTH, WALL_LENGTH = 0.55, 0.8, 1.6  # metres; anything flat and smaller may be an object's face
 THICKEST = 0.08  # metres; what stands out farther is no part of a plane, unless the sensor cannot tell
-_TRIALS = 64
+_TRIALS = 400
 _PATCH = np.ones((5, 5), np.uint8)
 
 
 def find_planes(grid: DepthGrid) -> list[Plane]:
-    planes, unexplained = [], np.isfinite(grid.depth)
+    planes, unexplained = [], _smooth(grid)
     for _ in range(MAX_PLANES):
         free = np.flatnonzero(unexplained)
-        if len(free) < max(0.05 * unexplained.size, 25):
+        if len(free) < max(0.03 * unexplained.size, 25):
             break
         some = free[:: len(free) // 1000 + 1]
         plane = _fit(grid.rays.reshape(-1, 3)[some], 1 / grid.depth.flat[some])
@@ -68,6 +68,14 @@ def extents(points: NDArray[Any]) -> Vector:
 def _tolerance(inverse: NDArray[Any]) -> NDArray[Any]:
     """In inverse depth, for a point to be an inlier."""
     return 1.7 * depth_noise(1 / inverse) * inverse**2
+
+
+def _smooth(grid: DepthGrid) -> Flags:
+    """Cells amid a flat patch. Among the others, RANSAC finds planes that only cut through clutter."""
+    inverse = 1 / grid.depth
+    filled = np.nan_to_num(inverse)
+    rough = ~(np.abs(cv2.blur(filled, (5, 5)) - filled) < _tolerance(inverse) / 2)
+    return cv2.dilate(rough.view(np.uint8), np.ones((3, 3), np.uint8)) == 0
 
 
 def _cells_on(grid: DepthGrid, plane: Plane) -> tuple[Flags, NDArray[Any]]:
