@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
 
 from rgbd_tracker_ros.core import Box, Frame
 from rgbd_tracker_ros.recordings import Capture, Recording
@@ -56,5 +55,4 @@ def picked(settings: Settings, recording: Recording) -> Settings:
 def with_progress(recording: Recording) -> Iterator[Capture]:
     """The bar shows only on a terminal."""
     captures = recording.captures(threads=min(os.cpu_count() or 1, 4))
-    with logging_redirect_tqdm():
-        yield from tqdm(captures, total=recording.length, unit="frame", disable=None, leave=False)
+    yield from tqdm(captures, total=recording.length, unit="frame", disable=None, leave=False)
