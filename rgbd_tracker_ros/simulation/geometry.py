@@ -18,11 +18,15 @@ BLOCK, CYLINDER, CAPSULE = range(3)  # the round ones stand along y; a capsule a
 
 
 class Paint(NamedTuple):
+    """A (rows, columns, 3) BGR texture that tiles."""
+
     texture: NDArray[np.uint8]
     tile: float  # metres after which the texture repeats
 
 
 class Solid(NamedTuple):
+    """A BLOCK, CYLINDER or CAPSULE, with its size in metres along its own axes."""
+
     shape: int
     size: Vector
     pose: Pose

@@ -23,6 +23,8 @@ def color(hue: float, saturation: float, value: float) -> Color:
 
 
 class Painter:
+    """Makes textures from one random generator. `tile` is in metres, and colours are BGR from 0 to 255."""
+
     def __init__(self, random: np.random.Generator) -> None:
         self.random = random
 

@@ -34,6 +34,8 @@ class View(NamedTuple):
 
 
 class Canvas(NamedTuple):
+    """The images being rendered, each (rows, columns): BGR colour, depth in metres, and labels."""
+
     color: Picture
     depth: Grid
     labels: Bytes  # what is seen

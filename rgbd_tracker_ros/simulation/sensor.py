@@ -1,4 +1,4 @@
-"""Spoiling an ideal picture as a structured-light camera does. The figures are a Kinect's."""
+"""A structured-light camera's noise. The figures are a Kinect's."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _SLACK = 64  # each frame cuts its noise from a field that is larger by this man
 
 
 class Sensor:
+    """Adds blur and noise to colour, and quantisation, noise and shadows to depth. `focal` is in pixels."""
+
     def __init__(self, shape: tuple[int, int], focal: float, random: np.random.Generator) -> None:
         self._focal = focal
         self._blob = max(focal / 175, 1)  # pixels that share their error, as in block matching

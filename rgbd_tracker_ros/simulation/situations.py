@@ -28,6 +28,8 @@ def _tripod(height: float, pitch: float) -> Movement:
 
 
 class Script(NamedTuple):
+    """What a scene holds, and how its camera and its light change with the time in seconds."""
+
     actors: list[Actor]
     furniture: list[Solid]  # the top of the first piece catches the shadows
     seconds: float = 5.0

@@ -1,4 +1,4 @@
-"""What is really there, measured before the sensor spoils it."""
+"""Ground truth, measured before the sensor's noise is added."""
 
 from __future__ import annotations
 

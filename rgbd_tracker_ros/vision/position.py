@@ -18,6 +18,7 @@ from rgbd_tracker_ros.vision.velocity import MAX_SPEED, AxisFilter, Measurement
 SAMPLES, STRIDE = 233, 144  # a Fibonacci lattice, which spreads this many points evenly over a box of any size
 MASK_ERROR = 0.04  # how far a tracker's mask moves the centroid, as a share of the target's size
 DEPTH_BIAS = 0.5  # the share of a reading's noise that averaging over the target does not remove
+POSE_ERROR, POSE_ANGLE_ERROR = 0.01, 0.01  # metres and radians by which a camera's pose is taken to be off
 TRUNCATED = 0.05  # the occluded fraction from which a change of outline is put down to the occluder
 MEMORY = 1.1  # seconds after which the last measurement says nothing of velocity
 JUMP = 0.2  # metres beyond the reach of MAX_SPEED that mean a jump, such as a target found again elsewhere
@@ -56,6 +57,8 @@ class PositionEstimator:
 
         size, rotation = np.ptp(points, axis=0), frame.viewpoint.rotation
         covariance = rotation @ _covariance(centroid, size, frame.camera.fx, occluded_fraction) @ rotation.T
+        if frame.pose:
+            covariance += np.eye(3) * (POSE_ERROR**2 + (POSE_ANGLE_ERROR * centroid[2]) ** 2)
         spread = _vector(np.sqrt(np.square((points - centroid) @ rotation.T).sum(0) / len(points)))
         position, (x, y, z) = frame.viewpoint.apply(centroid.tolist()), map(_vector, covariance)
         motion = Motion(position, (x[0], y[1], z[2]), None, None, _vector(size), (x, y, z))

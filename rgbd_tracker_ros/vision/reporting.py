@@ -6,7 +6,7 @@ from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Windo
 from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.sampling import sample_depth
 
-_HARDLY_HIDDEN = 0.1  # boxes take in a little of the floor or hand in front of a target that is in full view
+_PARTLY_OCCLUDED = 0.1  # boxes take in a little of the floor or hand in front of a target that is in full view
 
 
 def seen(
@@ -21,16 +21,16 @@ def seen(
     inside = box.clipped(frame.shape)
     if inside is None:
         return Estimate(State.OUT_OF_VIEW)
-    state = State.PARTLY_OCCLUDED if occluded_fraction > _HARDLY_HIDDEN else State.VISIBLE
+    state = State.PARTLY_OCCLUDED if occluded_fraction > _PARTLY_OCCLUDED else State.VISIBLE
     motion = None if estimator is None else estimator.locate(frame, inside, silhouette, occluded_fraction)
     return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
 
 
 def unseen(frame: Frame, box: Box, front: float) -> Estimate:
-    """Why the target is missing from its last box: something is nearer than `front`, it left, or nobody knows."""
+    """Why the target is missing from its last box: something is nearer than `front`, it has left, or it is lost."""
     rows, columns = frame.shape
     at_edge = min(box.x, box.y, columns - box.x - box.w, rows - box.y - box.h) < 1
-    if nearer_share(frame, box, front) > (0.5 if at_edge else _HARDLY_HIDDEN):
+    if nearer_share(frame, box, front) > (0.5 if at_edge else _PARTLY_OCCLUDED):
         return Estimate(State.OCCLUDED, occluded_fraction=1.0)
     return Estimate(State.OUT_OF_VIEW if at_edge else State.LOST)
 

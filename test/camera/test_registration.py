@@ -1,19 +1,23 @@
 """Depth from another viewpoint, lens or crop, as an image or as a point cloud."""
 
+from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from rosbags.image import image_to_cvimage
-from sample_recordings import ROS2, header, image
+from sample_recordings import ROS2, camera_info, header, image
 
 from rgbd_tracker_ros.camera.calibration import Calibration
 from rgbd_tracker_ros.camera.frames import Rig, UnregisteredDepth, frame_from_messages, make_frame
 from rgbd_tracker_ros.camera.registration import register
 from rgbd_tracker_ros.camera.transforms import TransformTree
-from rgbd_tracker_ros.core import IDENTITY, OPTICAL_IN_BODY, Distortion, Intrinsics, Pose
+from rgbd_tracker_ros.core import IDENTITY, OPTICAL_IN_BODY, Box, Distortion, Intrinsics, Pose
+from rgbd_tracker_ros.vision.position import PositionEstimator
 
 COLOR = Calibration(Intrinsics(260, 261, 161.2, 118.7), 320, 240)
 DEPTH = Calibration(Intrinsics(290, 290, 158.0, 121.0), 320, 240)
@@ -195,3 +199,31 @@ def test_a_cloud_that_cannot_be_used_says_why(change, cause):
         frame_from_messages(
             image(PIXELS, 0), replace(cloud(points_seen(COLOR)), **change), Rig(COLOR), image_to_cvimage
         )
+
+
+@st.composite
+def cameras(draw):
+    """Sizes and camera_infos, sound and absurd."""
+    size = draw(st.sampled_from([(1, 1), (2, 50), (64, 48), (63, 3)]))
+    focal, centre = draw(st.sampled_from([7.0, 60.0, 9e6])), draw(st.sampled_from([2.0, 30.0, -500.0]))
+    roi = draw(st.sampled_from([(0, 0, 0, 0), (9000, 1, 1, 1)]))
+    info = camera_info((focal, 60, centre, 24), draw(st.sampled_from([size, (0, 0)])), roi=roi)
+    info.distortion_model = draw(st.sampled_from(["plumb_bob", "equidistant"]))
+    info.d, info.binning_x = (
+        np.array(draw(st.lists(st.floats(-50, 50), max_size=5))),
+        draw(st.sampled_from([0, 2, 999])),
+    )
+    return size[::-1], Calibration.of(info)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(cameras(), cameras(), st.sampled_from([APART, OPTICAL_IN_BODY, Pose(1e8)]), st.booleans(), st.integers(0, 99))
+def test_any_calibration_and_depth_give_a_frame_or_a_refusal(color, depth, pose, as_cloud, seed):
+    values = np.random.default_rng(seed).choice([0, np.nan, np.inf, -1, 1e30, 1, 2, 3], (*depth[0], 3)).astype("f4")
+    message = cloud(values, "depth") if as_cloud else image(values[..., 0], 0, "depth", encoding="32FC1")
+    pixels = image(np.zeros(color[0], np.uint8), 0)
+    with suppress(ValueError):
+        frame, _ = frame_from_messages(pixels, message, Rig(color[1], depth[1], pose), image_to_cvimage)
+        motion = PositionEstimator().locate(frame, Box(0, 0, *frame.shape[::-1]), None)
+        assert frame.shape == color[0] and (motion is None or np.isfinite(motion.position).all())

@@ -176,7 +176,7 @@ def test_the_covariance_turns_with_the_camera_and_velocity_starts_afresh_when_th
     _, fixed, plain = (estimator.locate(frame, box, None) for frame in frames)
     rotation = frames[0].pose.rotation
     assert fixed.position == pytest.approx(rotation @ plain.position + (1, 2, 3)) and fixed.size == plain.size
-    assert np.allclose(fixed.position_covariance, rotation @ plain.position_covariance @ rotation.T)
+    assert np.allclose(fixed.position_covariance, rotation @ plain.position_covariance @ rotation.T + 5e-4 * np.eye(3))
     assert fixed.velocity == pytest.approx((0, 0, 0)) and plain.velocity is None
     assert (
         estimator.with_prediction(Frame(COLOR, COLOR * 1.0, 1, CAMERA, turned), Estimate(State.OCCLUDED)).predicted
