@@ -13,7 +13,6 @@ Item = TypeVar("Item")
 
 QUEUE_LENGTH = 30  # images by which one stream may run ahead of the other
 MAX_BYTES = 2**28  # that may wait in one stream's queue; its latest image always may
-RESTART = 2 * 10**8  # nanoseconds by which a stamp must step back to mean that the clock was reset
 SHORTEST_PERIOD = 10**9 // 120  # nanoseconds; assumed until the period has been measured
 
 
@@ -115,7 +114,8 @@ def _runs(stamps: Sequence[int]) -> list[list[tuple[int, int]]]:
     """Stamps with their indices, split wherever the clock was reset."""
     runs: list[list[tuple[int, int]]] = [[]]
     for index, stamp in enumerate(stamps):
-        if index and stamp < stamps[index - 1] - RESTART:
+        # After one image that was logged out of order, the stamps go on from where they were.
+        if index > 1 and max(stamps[index : index + 2]) < stamps[index - 1] and stamp <= stamps[index - 2]:
             runs.append([])
         runs[-1].append((stamp, index))
     return runs

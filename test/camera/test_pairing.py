@@ -65,3 +65,17 @@ def test_whole_streams_may_be_out_of_order_repeat_a_stamp_or_be_empty():
     assert pair_stamps([0, 20 * PERIOD, PERIOD], [20 * PERIOD, PERIOD, 0]) == [(0, 2), (1, 0), (2, 1)]
     assert pair_stamps([5, 5, 5], [5, 5]) == [(0, 0), (1, 1)]
     assert pair_stamps([], [1]) == []
+
+
+@pytest.mark.parametrize("length", [3, 6, 40])
+def test_each_lap_of_a_short_loop_is_paired(length):
+    colors = [n * PERIOD for n in range(length)] * 3
+    assert pair_stamps(colors, [stamp + 4_000_000 for stamp in colors]) == [(n, n) for n in range(3 * length)]
+
+
+def test_an_image_that_was_logged_early_or_late_is_no_loop():
+    colors, depths = [*range(60)], [*range(60)]
+    colors.insert(10, colors.pop(30))
+    depths.insert(55, depths.pop(40))
+    pairs = pair_stamps([n * PERIOD for n in colors], [n * PERIOD for n in depths])
+    assert [(colors[i], depths[j]) for i, j in pairs] == [(n, n) for n in colors]
