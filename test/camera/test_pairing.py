@@ -1,6 +1,7 @@
 """Pairing colour with depth."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sample_recordings import PERIOD
