@@ -57,8 +57,10 @@ class DemoRecorder(Node):
 
 
 @contextmanager
-def _running(module: str, **parameters: Any) -> Iterator[subprocess.Popen[bytes]]:
+def running(module: str, **parameters: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """A node's process, with even TF in the demo's namespace."""
     command = [sys.executable, "-m", f"rgbd_tracker_ros.ros.{module}", "--ros-args", "-r", f"__ns:={NAMESPACE}"]
+    command += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # quoted, so that text stays text
     with subprocess.Popen(command) as process:
@@ -74,8 +76,8 @@ def run_demo(args: argparse.Namespace) -> None:
     print(f"Tracking {target} in {recording.name} with {args.tracker}", flush=True)
     with ExitStack() as stack:
         recorder = DemoRecorder(stack.enter_context(VideoWriter(args.video, recording.rate)))
-        tracker = stack.enter_context(_running("tracker", tracker=args.tracker, target=target))
-        player = stack.enter_context(_running("player", source=args.path, answers="rgbd_tracker/detections"))
+        tracker = stack.enter_context(running("tracker", tracker=args.tracker, target=target))
+        player = stack.enter_context(running("player", source=args.path, answers="rgbd_tracker/detections"))
         recorder.watch(lambda: player.poll() is not None, tracker)
         end = time.monotonic() + LAST_OVERLAY
         recorder.watch(lambda: time.monotonic() > end, tracker)

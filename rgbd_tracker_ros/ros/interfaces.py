@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import TransformStamped
 from numpy.typing import NDArray
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -15,6 +16,7 @@ from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.timer import Timer
+from tf2_msgs.msg import TFMessage
 
 from rgbd_tracker_ros.messages.builder import TYPE_NAMES, Messages
 
@@ -36,6 +38,14 @@ def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Tim
 
 def ros_messages(namespace: str = "") -> Messages:
     return Messages({name: message_class(name) for name in TYPE_NAMES}, namespace, _pack)
+
+
+def transform_message(header: Any, child: str, pose: Iterable[float]) -> TFMessage:
+    """The child's pose in the header's frame."""
+    transform = TransformStamped(header=header, child_frame_id=child)
+    t, q = transform.transform.translation, transform.transform.rotation
+    t.x, t.y, t.z, q.x, q.y, q.z, q.w = map(float, pose)
+    return TFMessage(transforms=[transform])
 
 
 def message_class(name: str) -> Any:

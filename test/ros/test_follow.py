@@ -11,7 +11,8 @@ pytest.importorskip("nav2_msgs", reason="needs nav2_msgs")
 
 from action_msgs.srv import CancelGoal
 from ament_index_python import get_resources
-from geometry_msgs.msg import PoseStamped
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -19,13 +20,21 @@ from rclpy.executors import MultiThreadedExecutor
 
 
 class Robot:
-    """Drives for as long as it has a goal. It also plays the tracker, whose target is in sight while `seen`."""
+    """Drives for as long as it has a goal. It also plays the tracker, whose target is in sight while `seen`.
+
+    The target is seen at x = 2, and predicted 1 m to the left of that. `state` is what is said of it meanwhile.
+    """
 
     def __init__(self, node):
         self.node, self.goals, self.updates = node, [], []
         self.seen, self.driving, self.failing, self.over = True, False, False, False
         self.frozen = False  # whether the pose's stamp stands still
-        self._pose = PoseStamped()
+        self.frame_id, self.state, self.arrived = "camera", "occluded", False
+        self._pose, self._prediction = PoseStamped(), PoseWithCovarianceStamped()
+        self._pose.pose.position.x = self._prediction.pose.pose.position.x = 2.0
+        self._prediction.pose.pose.position.y = 1.0
+        self._predictions = node.create_publisher(PoseWithCovarianceStamped, "rgbd_tracker/prediction", 10)
+        self._states = node.create_publisher(DiagnosticArray, "rgbd_tracker/state", 10)
         self.refusals, self.hesitation = 0, 0.0
         self._poses = node.create_publisher(PoseStamped, "rgbd_tracker/pose", 10)
         self._server = ActionServer(
@@ -42,9 +51,17 @@ class Robot:
 
     def _look(self):
         if not self.frozen:
-            self._pose.header.frame_id, self._pose.header.stamp = "camera", self.node.get_clock().now().to_msg()
+            self._pose.header.frame_id, self._pose.header.stamp = self.frame_id, self.node.get_clock().now().to_msg()
         if self.seen:
             self._poses.publish(self._pose)
+        else:
+            self._prediction.header = self._pose.header
+            self._predictions.publish(self._prediction)
+        report = DiagnosticArray(status=[DiagnosticStatus(name="other", message="lost")])
+        report.header.frame_id, report.header.stamp = "camera", self._pose.header.stamp
+        if self.state:
+            report.status.append(DiagnosticStatus(name="primary", message="visible" if self.seen else self.state))
+        self._states.publish(report)
 
     def _consider(self, goal):
         self.goals.append(goal)
@@ -53,10 +70,11 @@ class Robot:
 
     def _drive(self, handle):
         self.driving = True
-        while not (handle.is_cancel_requested or self.failing or self.over):
+        while not (handle.is_cancel_requested or self.failing or self.arrived or self.over):
             time.sleep(0.01)
-        self.driving = self.failing = False
-        (handle.canceled if handle.is_cancel_requested else handle.abort)()
+        end = handle.canceled if handle.is_cancel_requested else handle.succeed if self.arrived else handle.abort
+        self.driving = self.failing = self.arrived = False
+        end()
         return NavigateToPose.Result()
 
 
@@ -90,7 +108,7 @@ def follow(robot, spawn):
         "-p",
         "behavior_tree:=tree.xml",
     ]
-    return lambda timeout=1: spawn([*command, "-p", f"timeout:={timeout}"])
+    return lambda *more, timeout=1: spawn([*command, "-p", f"timeout:={timeout}", *more])
 
 
 def wait_until(condition):
@@ -101,9 +119,10 @@ def wait_until(condition):
 
 
 def test_the_robot_stops_while_the_target_is_lost_and_then_follows_again(robot, follow):
+    robot.frame_id = "odom"
     follow()
     wait_until(lambda: robot.driving and len(robot.updates) > 5)
-    assert (robot.goals[0].behavior_tree, robot.goals[0].pose.header.frame_id) == ("tree.xml", "camera")
+    assert (robot.goals[0].behavior_tree, robot.goals[0].pose.header.frame_id) == ("tree.xml", "odom")
     robot.seen = False
     wait_until(lambda: not robot.driving)
     goals = len(robot.goals)
@@ -111,6 +130,42 @@ def test_the_robot_stops_while_the_target_is_lost_and_then_follows_again(robot, 
     assert len(robot.goals) == goals and not robot.driving
     robot.seen = True
     wait_until(lambda: robot.driving)
+
+
+def is_searching(robot):
+    return robot.driving and robot.goals[-1].behavior_tree == ""
+
+
+def test_a_search_goes_once_to_the_last_sighting_and_faces_the_prediction(robot, follow):
+    robot.frame_id = "odom"
+    follow("-p", "search_time:=100", timeout=0.3)
+    wait_until(lambda: robot.driving)
+    robot.seen = False
+    wait_until(lambda: is_searching(robot))
+    goal = robot.goals[-1].pose
+    assert (goal.header.frame_id, goal.pose.position.x, goal.pose.position.y) == ("odom", 2, 0)
+    assert goal.pose.orientation.z == pytest.approx(0.5**0.5) == goal.pose.orientation.w
+    for state in ("visible", ""):  # seen without a position, as when TF fails; and removed
+        robot.state = state
+        wait_until(lambda: not robot.driving)
+        robot.state = "lost"
+        wait_until(lambda: is_searching(robot))
+    robot.arrived = True
+    wait_until(lambda: not robot.arrived)
+    time.sleep(1.2)
+    assert not robot.driving
+    robot.seen = True
+    wait_until(lambda: robot.driving and robot.goals[-1].behavior_tree == "tree.xml")
+
+
+def test_there_is_no_search_in_a_frame_that_moves_with_the_camera(robot, follow, capfd):
+    follow("-p", "search_time:=100", timeout=0.3)
+    wait_until(lambda: robot.driving)
+    robot.seen = False
+    wait_until(lambda: "fixed_frame" in capfd.readouterr().err)
+    wait_until(lambda: not robot.driving)
+    time.sleep(0.5)
+    assert not robot.driving and all(goal.behavior_tree for goal in robot.goals)
 
 
 def test_the_robot_stops_when_one_pose_is_repeated(robot, follow):

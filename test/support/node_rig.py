@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import count
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point, PointStamped, TransformStamped
+from geometry_msgs.msg import Point, PointStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -21,7 +21,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
 from rgbd_tracker_ros.messages.builder import OUTPUTS
-from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
+from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages, transform_message
 
 MESSAGES = ros_messages()
 TIMEOUT = 40  # seconds, which only a failure waits out; a first start compiles
@@ -39,10 +39,7 @@ def messages_for(frame, frame_id="optical"):
 
 
 def transform(parent, child, pose, stamp=0.0):
-    message = TransformStamped(header=MESSAGES.header(round(stamp * 1e9), parent), child_frame_id=child)
-    t, q = message.transform.translation, message.transform.rotation
-    t.x, t.y, t.z, q.x, q.y, q.z, q.w = map(float, pose)
-    return TFMessage(transforms=[message])
+    return transform_message(MESSAGES.header(round(stamp * 1e9), parent), child, pose)
 
 
 def detection(id, box, stamp, class_name=""):

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from geometry_msgs.msg import TransformStamped
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -19,7 +18,7 @@ from vision_msgs.msg import Detection2DArray
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import Parameters, parameter
 from rgbd_tracker_ros.recordings import Capture, open_recording
-from rgbd_tracker_ros.ros.interfaces import advertise, ros_messages
+from rgbd_tracker_ros.ros.interfaces import advertise, ros_messages, transform_message
 
 SETTLING = 0.5  # seconds; each end of a topic discovers the other separately, and only this end can be asked
 ANSWER_TIMEOUT = 5.0  # seconds
@@ -97,11 +96,8 @@ class PlayerNode(Node):
     def _publish(self, capture: Capture, stamp: int) -> None:
         header = self._messages.header(stamp, capture.frame_id)
         if self._tf and capture.frame.pose:
-            transform = TransformStamped(child_frame_id=capture.frame_id)
-            transform.header = self._messages.header(stamp, self._fixed_frame)
-            t, q = transform.transform.translation, transform.transform.rotation
-            t.x, t.y, t.z, q.x, q.y, q.z, q.w = map(float, capture.frame.pose)
-            self._tf.publish(TFMessage(transforms=[transform]))
+            fixed = self._messages.header(stamp, self._fixed_frame)
+            self._tf.publish(transform_message(fixed, capture.frame_id, capture.frame.pose))
         self._info.publish(self._messages.camera_info(header, capture.frame))
         self._color.publish(self._messages.image(header, capture.frame.color))
         self._depth.publish(self._messages.image(header, capture.frame.depth))

@@ -1,0 +1,59 @@
+"""The follower's decisions, with no ROS."""
+
+import math
+
+import pytest
+
+from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
+from rgbd_tracker_ros.simulation.base import heading
+
+
+def hide(policy, until, velocity=(0.0, -1.0)):
+    """The target is seen at (3, 1) at time 0, and is missed from then on. Gives the mode at the end."""
+    policy.seen(0, 0, 3, 1)
+    for tick in range(1, round(10 * until) + 1):
+        time = tick / 10
+        policy.missed(time, time)
+        policy.predicted(time, 3 + velocity[0] * time, 1 + velocity[1] * time)
+    return policy.mode(until)
+
+
+def test_by_default_a_hidden_target_stops_the_robot():
+    assert Policy().mode(0) is Mode.STOP
+    assert [hide(Policy(), until) for until in (0.9, 1.0, 3.0)] == [Mode.FOLLOW, Mode.STOP, Mode.STOP]
+
+
+def test_a_search_begins_after_the_timeout_and_ends_after_its_time():
+    modes = [hide(Policy(search_time=5), until) for until in (0.9, 1.0, 4.9, 5.0)]
+    assert modes == [Mode.FOLLOW, Mode.SEARCH, Mode.SEARCH, Mode.STOP]
+
+
+def test_the_goal_is_the_last_sighting_turned_to_the_prediction():
+    hide(policy := Policy(search_time=5), 2)
+    assert policy.search_goal[:2] == (3, 1) and heading(policy.search_goal) == pytest.approx(-math.pi / 2)
+
+
+def test_the_robot_keeps_its_distance_from_a_target_that_was_standing():
+    assert hide(Policy(search_time=5), 4, velocity=(0.02, 0.05)) is Mode.FOLLOW
+
+
+@pytest.mark.parametrize("stamp", [2.0, 1.5, -7.0, math.nan])
+def test_a_search_ends_when_no_newer_frame_is_reported(stamp):
+    hide(policy := Policy(search_time=50), 2)
+    policy.missed(2.9, stamp)
+    assert (policy.mode(2.9), policy.mode(3.0)) == (Mode.SEARCH, Mode.STOP)
+
+
+def test_reports_from_before_a_sighting_do_not_undo_it():
+    hide(policy := Policy(search_time=50), 2)
+    policy.seen(2.1, 2.1, 5, 5)
+    policy.missed(2.1, 2.0)
+    policy.predicted(2.0, 3, -1)
+    assert policy.mode(2.2) is Mode.FOLLOW and policy.search_goal is None
+
+
+@pytest.mark.parametrize("name", ["timeout", "search_time"])
+@pytest.mark.parametrize("value", [-1, math.inf, math.nan, True, "soon", [1.0]])
+def test_a_bad_time_is_refused(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be a number of seconds"):
+        Policy(**{name: value})
