@@ -49,6 +49,17 @@ class Pose(NamedTuple):
         angle = float(np.linalg.norm(axis))
         return cls.checked((*translation, *axis * np.sinc(angle / (2 * math.pi)) / 2, math.cos(angle / 2)))
 
+    @classmethod
+    def planar(cls, x: float, y: float, yaw: float) -> Pose:
+        """In the plane z = 0, turned about z by `yaw` radians."""
+        return cls(x, y, qz=math.sin(yaw / 2), qw=math.cos(yaw / 2))
+
+    @property
+    def yaw(self) -> float:
+        """Radians about the parent's z, from its x axis to the child's."""
+        x, y, _ = self.rotate((1, 0, 0))
+        return math.atan2(y, x)
+
     @property
     def rotation(self) -> NDArray[np.float64]:
         """The 3x3 matrix whose columns are the child's axes."""

@@ -18,6 +18,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.timer import Timer
 from tf2_msgs.msg import TFMessage
 
+from rgbd_tracker_ros.core import Pose
 from rgbd_tracker_ros.messages.builder import TYPE_NAMES, Messages
 
 # rclpy's default event handlers only log what the diagnostics explain better, and slow its executor.
@@ -38,6 +39,12 @@ def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Tim
 
 def ros_messages(namespace: str = "") -> Messages:
     return Messages({name: message_class(name) for name in TYPE_NAMES}, namespace, _pack)
+
+
+def pose_of(message: Any) -> Pose:
+    """Of a PoseStamped or a PoseWithCovariance."""
+    p, q = message.pose.position, message.pose.orientation
+    return Pose(p.x, p.y, p.z, q.x, q.y, q.z, q.w)
 
 
 def transform_message(header: Any, child: str, pose: Iterable[float]) -> TFMessage:

@@ -16,8 +16,8 @@ from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
 
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
-from rgbd_tracker_ros.core import Frame, Pose
-from rgbd_tracker_ros.ros.interfaces import LATCHED, advertise, ros_messages, transform_message
+from rgbd_tracker_ros.core import Frame
+from rgbd_tracker_ros.ros.interfaces import LATCHED, advertise, pose_of, ros_messages, transform_message
 from rgbd_tracker_ros.simulation.robot import Goal, Robot
 
 ODOM, BASE, CAMERA = "odom", "base_link", "camera_optical_frame"
@@ -111,5 +111,4 @@ class SimulatorNode(Node):
 def _goal(message: PoseStamped, follow: bool) -> Goal:
     if message.header.frame_id != ODOM:
         raise ValueError(f"the simulated robot takes goals in {ODOM}; got one in {message.header.frame_id!r}")
-    p, q = message.pose.position, message.pose.orientation
-    return Goal(Pose(p.x, p.y, p.z, q.x, q.y, q.z, q.w), seconds(nanoseconds(message.header.stamp) - EPOCH), follow)
+    return Goal(pose_of(message), seconds(nanoseconds(message.header.stamp) - EPOCH), follow)

@@ -32,12 +32,5 @@ class Base:
         self.odometry @= _arc(*measured * period)
 
 
-def heading(pose: Pose) -> float:
-    """Radians from the parent's x to the child's, about z."""
-    x, y, _ = pose.rotate((1, 0, 0))
-    return math.atan2(y, x)
-
-
 def _arc(length: float, turn: float) -> Pose:
-    cos, sin = math.cos(turn / 2), math.sin(turn / 2)
-    return Pose(length * cos, length * sin, qz=sin, qw=cos)
+    return Pose.planar(length * math.cos(turn / 2), length * math.sin(turn / 2), turn)

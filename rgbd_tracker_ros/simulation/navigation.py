@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core import Pose
-from rgbd_tracker_ros.simulation.base import MAX_VELOCITY, heading
+from rgbd_tracker_ros.simulation.base import MAX_VELOCITY
 
 Points = NDArray[np.float64]  # (n, 2), in metres
 
@@ -51,7 +51,7 @@ def steer(pose: Pose, path: Points, final_heading: float) -> tuple[float, float]
     """Speed and turn rate, which are both 0 once the base has arrived."""
     distances = np.linalg.norm(path - pose[:2], axis=1)
     if distances[-1] < GOAL_TOLERANCE:
-        error = math.remainder(final_heading - heading(pose), math.tau)
+        error = math.remainder(final_heading - pose.yaw, math.tau)
         return 0.0, TURN_GAIN * error if abs(error) > YAW_TOLERANCE else 0.0
     carrot = path[min(int(distances.argmin()) + round(LOOKAHEAD / SPACING), len(path) - 1)]
     x, y, _ = pose.inverse().apply((*carrot, 0))

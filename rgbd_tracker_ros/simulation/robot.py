@@ -9,7 +9,7 @@ import numpy as np
 
 from rgbd_tracker_ros.core import OPTICAL_IN_BODY, Frame, Pose
 from rgbd_tracker_ros.simulation import geometry
-from rgbd_tracker_ros.simulation.base import Base, heading
+from rgbd_tracker_ros.simulation.base import Base
 from rgbd_tracker_ros.simulation.corridors import Corridors
 from rgbd_tracker_ros.simulation.navigation import plan, steer, truncate
 from rgbd_tracker_ros.simulation.props import Props
@@ -100,7 +100,7 @@ class Robot:
     def _plan(self, goal: Goal) -> None:
         true = self._corrections[round(goal.stamp * self.rate)] @ goal.pose
         path = plan(self.corridors.blocks, np.array(self.base.pose[:2]), np.array(true[:2]))
-        self._route = truncate(path, STANDOFF) if goal.follow else (path, heading(true))
+        self._route = truncate(path, STANDOFF) if goal.follow else (path, true.yaw)
         self._misled = bool(np.linalg.norm(self.corridors.places(goal.stamp) - true[:2], axis=1).argmin())
         self._planned = self.time
 
@@ -110,5 +110,5 @@ class Robot:
 
     def _camera(self, time: float) -> geometry.Pose:
         pose, (nod, roll) = self.base.pose, self._shake
-        yaw, pitch = -math.degrees(heading(pose)), math.degrees(self._pitch) + nod
+        yaw, pitch = -math.degrees(pose.yaw), math.degrees(self._pitch) + nod
         return geometry.pose(-pose.y, self.height, pose.x, yaw, pitch, roll)

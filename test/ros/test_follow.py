@@ -1,5 +1,6 @@
 """The following example as a process, against an action server that behaves as Nav2's does."""
 
+import math
 import signal
 import sys
 import threading
@@ -136,7 +137,7 @@ def is_searching(robot):
     return robot.driving and robot.goals[-1].behavior_tree == ""
 
 
-def test_a_search_goes_once_to_the_last_sighting_and_faces_the_prediction(robot, follow):
+def test_a_search_goes_to_the_last_sighting_faces_the_prediction_and_looks_about(robot, follow):
     robot.frame_id = "odom"
     follow("-p", "search_time:=100", timeout=0.3)
     wait_until(lambda: robot.driving)
@@ -144,15 +145,18 @@ def test_a_search_goes_once_to_the_last_sighting_and_faces_the_prediction(robot,
     wait_until(lambda: is_searching(robot))
     goal = robot.goals[-1].pose
     assert (goal.header.frame_id, goal.pose.position.x, goal.pose.position.y) == ("odom", 2, 0)
-    assert goal.pose.orientation.z == pytest.approx(0.5**0.5) == goal.pose.orientation.w
+    assert goal.pose.orientation.z == pytest.approx(0.5**0.5)
     for state in ("visible", ""):  # seen without a position, as when TF fails; and removed
         robot.state = state
         wait_until(lambda: not robot.driving)
         robot.state = "lost"
         wait_until(lambda: is_searching(robot))
-    robot.arrived = True
-    wait_until(lambda: not robot.arrived)
-    time.sleep(1.2)
+    for degrees in (90, 140, 190, 40):
+        wait_until(lambda: is_searching(robot))
+        assert robot.goals[-1].pose.pose.orientation.w == pytest.approx(math.cos(math.radians(degrees) / 2))
+        robot.arrived = True
+        wait_until(lambda: not robot.arrived)
+    time.sleep(0.5)
     assert not robot.driving
     robot.seen = True
     wait_until(lambda: robot.driving and robot.goals[-1].behavior_tree == "tree.xml")

@@ -4,13 +4,13 @@ import math
 
 import pytest
 
+from rgbd_tracker_ros.core import Pose
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
-from rgbd_tracker_ros.simulation.base import heading
 
 
 def hide(policy, until, velocity=(0.0, -1.0)):
     """The target is seen at (3, 1) at time 0, and is missed from then on. Gives the mode at the end."""
-    policy.seen(0, 0, 3, 1)
+    policy.seen(0, 0, Pose(3, 1))
     for tick in range(1, round(10 * until) + 1):
         time = tick / 10
         policy.missed(time, time)
@@ -30,7 +30,17 @@ def test_a_search_begins_after_the_timeout_and_ends_after_its_time():
 
 def test_the_goal_is_the_last_sighting_turned_to_the_prediction():
     hide(policy := Policy(search_time=5), 2)
-    assert policy.search_goal[:2] == (3, 1) and heading(policy.search_goal) == pytest.approx(-math.pi / 2)
+    assert policy.search_goal[:2] == (3, 1) and policy.search_goal.yaw == pytest.approx(-math.pi / 2)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_it_looks_first_to_the_side_that_the_target_was_turning_to_and_then_stops(side):
+    hide(policy := Policy(search_time=5), 2, velocity=(0.7, side * 0.7))
+    looks = []
+    while policy.mode(2) is Mode.SEARCH:
+        looks.append(side * math.degrees(policy.search_goal.yaw))
+        policy.looked()
+    assert looks == pytest.approx([45, 95, 145, -5]) and policy.mode(2) is Mode.STOP
 
 
 def test_the_robot_keeps_its_distance_from_a_target_that_was_standing():
@@ -46,10 +56,12 @@ def test_a_search_ends_when_no_newer_frame_is_reported(stamp):
 
 def test_reports_from_before_a_sighting_do_not_undo_it():
     hide(policy := Policy(search_time=50), 2)
-    policy.seen(2.1, 2.1, 5, 5)
+    policy.seen(2.1, 2.1, Pose(5, 5))
     policy.missed(2.1, 2.0)
     policy.predicted(2.0, 3, -1)
-    assert policy.mode(2.2) is Mode.FOLLOW and policy.search_goal is None
+    assert policy.mode(2.2) is Mode.FOLLOW
+    policy.missed(4, 4)
+    assert policy.mode(4) is Mode.FOLLOW  # since there has been no new prediction
 
 
 @pytest.mark.parametrize("name", ["timeout", "search_time"])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rgbd_tracker_ros.core import Pose
-from rgbd_tracker_ros.simulation.base import Base, heading
+from rgbd_tracker_ros.simulation.base import Base
 from rgbd_tracker_ros.simulation.robot import Goal, Robot
 
 
@@ -21,7 +21,7 @@ def test_the_base_keeps_to_its_limits_and_its_odometry_drifts():
     for _ in range(200):
         base.drive((5.0, -5.0), 0.1)
     assert base.velocity == pytest.approx((1.0, -math.pi / 2))
-    assert 0.02 < abs(heading(base.pose.inverse() @ base.odometry)) < 1.2
+    assert 0.02 < abs((base.pose.inverse() @ base.odometry).yaw) < 1.2
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -31,10 +31,10 @@ def test_it_catches_up_round_two_corners_clear_of_the_walls(seed):
     while not robot.finished:
         robot.goal = aim(robot, 0)
         robot.step()
-        headings.add(round(heading(robot.base.pose) / (math.pi / 2)))
+        headings.add(round(robot.base.pose.yaw / (math.pi / 2)))
         assert np.linalg.norm(np.clip(robot.base.pose[:2], low, high) - robot.base.pose[:2], axis=1).min() > 0.25
     assert robot.caught_up and robot.after_stranger == 0
-    assert headings & {-1, 1} and round(heading(robot.base.pose) / (math.pi / 2)) in (-2, 0, 2)
+    assert headings & {-1, 1} and round(robot.base.pose.yaw / (math.pi / 2)) in (-2, 0, 2)
 
 
 def test_driving_after_a_stranger_is_counted_and_is_no_success():
@@ -47,16 +47,16 @@ def test_driving_after_a_stranger_is_counted_and_is_no_success():
 
 def test_a_goal_that_is_not_followed_is_taken_with_its_heading():
     robot = Robot(0, (32, 24))
-    robot.start(Goal(Pose(2, 0.3, qz=math.sin(1), qw=math.cos(1)), 0.0, follow=False))
+    robot.start(Goal(Pose.planar(2, 0.3, 2), 0.0, follow=False))
     while not robot.at_goal:
         robot.step()
-    assert math.dist(robot.base.pose[:2], (2, 0.3)) < 0.3 and heading(robot.base.pose) == pytest.approx(2, abs=0.3)
+    assert math.dist(robot.base.pose[:2], (2, 0.3)) < 0.3 and robot.base.pose.yaw == pytest.approx(2, abs=0.3)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_frames_pose_puts_the_floor_and_the_ceiling_in_their_places(seed):
     robot = Robot(seed, (160, 120))
-    robot.start(Goal(Pose(1, 0.3, qz=math.sin(0.1), qw=math.cos(0.1)), 0.0, follow=False))
+    robot.start(Goal(Pose.planar(1, 0.3, 0.2), 0.0, follow=False))
     for _ in range(30):
         robot.step()
     frame = robot.look()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 from collections.abc import Iterator
 
-from rgbd_tracker_ros.core import Estimate, Frame, Pose, State
+from rgbd_tracker_ros.core import Estimate, Frame, State
+from rgbd_tracker_ros.messages.builder import target_pose
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
 from rgbd_tracker_ros.simulation.robot import HEIGHTS, Goal, Robot
 from rgbd_tracker_ros.targets import PERSON, PRIMARY, Targets
@@ -21,21 +22,27 @@ def follow(robot: Robot, policy: Policy, tracker: str = DEFAULT_TRACKER) -> Iter
         now, frame = robot.time, robot.look()
         estimate = next((one.estimate for one in targets.update(frame).sightings), Estimate(State.LOST))
         robot.step()
+        if running is Mode.SEARCH and robot.at_goal:
+            policy.looked()
+            running = Mode.STOP
+            robot.start(None)
         if estimate.box is None:
             policy.missed(now, now)
         elif estimate.position:
-            policy.seen(now, now, *estimate.position[:2])
-            sighting = Goal(Pose(*estimate.position), now, follow=True)
+            sighting = Goal(target_pose(frame, estimate.position), now, follow=True)
+            policy.seen(now, now, sighting.pose)
         if estimate.predicted:
             policy.predicted(now, *estimate.predicted.position[:2])
 
         wanted = policy.mode(now)
         if wanted is running is Mode.FOLLOW:
             robot.goal = sighting
+        elif running is Mode.STOP and wanted is not Mode.STOP:
+            running = wanted
+            robot.start(sighting if wanted is Mode.FOLLOW else Goal(policy.search_goal, sighting.stamp, follow=False))
         elif wanted is not running:
-            running = wanted if running is Mode.STOP else Mode.STOP
-            search = policy.search_goal and Goal(policy.search_goal, sighting.stamp, follow=False)
-            robot.start(None if running is Mode.STOP else sighting if running is Mode.FOLLOW else search)
+            running = Mode.STOP
+            robot.start(None)
         yield frame, estimate, running
 
 

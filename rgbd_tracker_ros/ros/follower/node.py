@@ -26,6 +26,7 @@ from rclpy.signals import SignalHandlerOptions
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import State
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
+from rgbd_tracker_ros.ros.interfaces import pose_of
 from rgbd_tracker_ros.ros.process import set_exit_deadline
 from rgbd_tracker_ros.targets import PRIMARY
 
@@ -58,7 +59,6 @@ class Follower(Node):
         self._mode = Mode.STOP  # of the last one sent
         self._sent = self._cancelled = -math.inf
         self._pose: Any = None  # the last one
-        self._searched = False  # whether the robot has been to that pose, and faced the prediction
         self.quitting = False
 
     def spin(self) -> None:
@@ -71,7 +71,6 @@ class Follower(Node):
     def _tick(self, wanted: Mode) -> None:
         """Nav2 lets no goal replace one with another tree, so a change of mode cancels first."""
         now = time.monotonic()
-        wanted = Mode.STOP if wanted is Mode.SEARCH and self._searched else wanted
         if not self._nav2.server_is_ready():
             self._busy = False  # Nav2 may have restarted. It may also be driving still, so the goal is kept to cancel
             if wanted is not Mode.STOP:
@@ -88,20 +87,21 @@ class Follower(Node):
         rclpy.spin_once(self, timeout_sec=TICK)
 
     def _goal_for(self, mode: Mode) -> Any:
-        if mode is Mode.FOLLOW or (place := self._policy.search_goal) is None:
+        if mode is Mode.FOLLOW:
             return self._action.Goal(pose=self._pose, behavior_tree=self._tree)
+        place = self._policy.search_goal
         pose = Pose(position=Point(x=place.x, y=place.y), orientation=Quaternion(z=place.qz, w=place.qw))
         return self._action.Goal(pose=PoseStamped(header=self._pose.header, pose=pose))  # with Nav2's default tree
 
     def _on_pose(self, pose: PoseStamped) -> None:
         if self._pose and pose.header.stamp == self._pose.header.stamp:  # an old sighting, sent again
             return
-        self._pose, self._searched = pose, False
-        self._policy.seen(time.monotonic(), _stamp(pose), pose.pose.position.x, pose.pose.position.y)
+        self._pose = pose
+        self._policy.seen(time.monotonic(), _stamp(pose), pose_of(pose))
         self._updates.publish(pose)
 
     def _on_prediction(self, prediction: PoseWithCovarianceStamped) -> None:
-        self._policy.predicted(_stamp(prediction), prediction.pose.pose.position.x, prediction.pose.pose.position.y)
+        self._policy.predicted(_stamp(prediction), *pose_of(prediction.pose)[:2])
 
     def _on_state(self, report: DiagnosticArray) -> None:
         """A target that is seen and has no pose, or that has been removed, is not searched for."""
@@ -124,8 +124,9 @@ class Follower(Node):
         if goal is not self._goal:  # a later one has replaced it
             return
         self._busy, self._goal = False, None
-        if status == GoalStatus.STATUS_SUCCEEDED and self._mode is Mode.SEARCH:
-            self._searched = True
+        if status == GoalStatus.STATUS_SUCCEEDED and self._mode is self._policy.mode(time.monotonic()) is Mode.SEARCH:
+            self._policy.looked()
+            self._sent = -math.inf
         if status == GoalStatus.STATUS_CANCELED and self._cancelled == -math.inf:
             self.get_logger().warning("Somebody else cancelled navigation, so following ends")
             self.quitting = True

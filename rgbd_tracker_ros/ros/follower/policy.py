@@ -9,6 +9,9 @@ from enum import Enum
 from rgbd_tracker_ros.core import Pose
 
 DEPARTURE = 0.3  # metres; a prediction nearer than this to the last sighting says that the target still stands there
+# Degrees from the prediction, positive to the side that the target was turning to. A velocity lags a turn, so the
+# prediction errs towards straight on.
+LOOKS = 0, 50, 100, -50
 
 
 class Mode(Enum):
@@ -16,7 +19,7 @@ class Mode(Enum):
 
     STOP = "stop"
     FOLLOW = "follow"  # drive up to the last sighting, and stop short of it
-    SEARCH = "search"  # drive onto the last sighting, and face the prediction
+    SEARCH = "search"  # drive onto the last sighting, face the prediction, and look to each side
 
 
 @dataclass
@@ -35,14 +38,23 @@ class Policy:
             raise ValueError(f"timeout must be a number of seconds above 0; got {self.timeout!r}")
         if type(self.search_time) not in (int, float) or not 0 <= self.search_time < math.inf:
             raise ValueError(f"search_time must be a number of seconds, or 0 for no search; got {self.search_time!r}")
-        self.search_goal: Pose | None = None  # the last sighting, turned towards the prediction
-        self._place, self._stamp = (0.0, 0.0), math.inf  # of the last sighting
+        self._sighting, self._stamp = Pose(), math.inf  # the last one
         self._seen_at = self._missed_at = -math.inf
         self._unseen = 0.0
+        self._course: float | None = None  # radians, from the sighting to the prediction
+        self._looks = 0  # how many of LOOKS have been taken
 
-    def seen(self, now: float, stamp: float, x: float, y: float) -> None:
-        self._place, self._stamp, self._seen_at = (x, y), stamp, now
-        self._unseen, self.search_goal = 0.0, None
+    @property
+    def search_goal(self) -> Pose:
+        """The last sighting, turned for the next look."""
+        course = self._course or 0.0
+        side = math.copysign(1, math.sin(course - self._sighting.yaw))
+        return Pose.planar(self._sighting.x, self._sighting.y, course + side * math.radians(LOOKS[self._looks]))
+
+    def seen(self, now: float, stamp: float, pose: Pose) -> None:
+        """The pose's x axis points away from the camera."""
+        self._sighting, self._stamp, self._seen_at = pose, stamp, now
+        self._unseen, self._course, self._looks = 0.0, None, 0
 
     def missed(self, now: float, stamp: float) -> None:
         """The tracker has looked for the target in this frame, and has not found it."""
@@ -50,11 +62,14 @@ class Policy:
             self._unseen, self._missed_at = stamp - self._stamp, now
 
     def predicted(self, stamp: float, x: float, y: float) -> None:
-        if stamp > self._stamp and math.dist((x, y), self._place) > DEPARTURE:
-            heading = math.atan2(y - self._place[1], x - self._place[0])
-            self.search_goal = Pose(*self._place, qz=math.sin(heading / 2), qw=math.cos(heading / 2))
+        if stamp > self._stamp and math.dist((x, y), self._sighting[:2]) > DEPARTURE:
+            self._course = math.atan2(y - self._sighting.y, x - self._sighting.x)
+
+    def looked(self) -> None:
+        """The robot has reached `search_goal`."""
+        self._looks += 1
 
     def mode(self, now: float) -> Mode:
-        if now - self._missed_at < self.timeout and 0 < self._unseen < self.search_time:
-            return Mode.SEARCH if self.search_goal and self._unseen >= self.timeout else Mode.FOLLOW
+        if now - self._missed_at < self.timeout and 0 < self._unseen < self.search_time and self._looks < len(LOOKS):
+            return Mode.SEARCH if self._course is not None and self._unseen >= self.timeout else Mode.FOLLOW
         return Mode.FOLLOW if max(now - self._seen_at, self._unseen) < self.timeout else Mode.STOP
