@@ -99,7 +99,7 @@ def assert_sound(estimate, frame):
     assert ((x <= across) & (across <= x + w) & (y <= down) & (down <= y + h)).all()
     if estimate.motion is not None:
         assert frame.intrinsics is not None
-        assert np.isfinite([vector for vector in estimate.motion if vector is not None]).all()
+        assert all(np.isfinite(values).all() for values in estimate.motion if values is not None)
 
 
 @every_tracker

@@ -1,11 +1,13 @@
-"""The target's colours, band by band from top to bottom, against those of its surroundings."""
+"""Colour histograms: the target's, band by band from top to bottom, against that of its surroundings."""
 
 import numpy as np
 
-from rgbd_tracker_ros.trackers.fusion.body import FIRST, SPAN
-from rgbd_tracker_ros.trackers.fusion.patch import BINS, CHROMA_BINS, Patch
-from rgbd_tracker_ros.vision.kernel import Grid, Labels, Row, f32, kernel
+from rgbd_tracker_ros.vision.kernel import Grid, Labels, Row, Stack, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.layers import HOLE, LEVEL, OFF_IMAGE
+from rgbd_tracker_ros.vision.segmentation.state import FIRST, LAST, SPAN
 
+LUMA_BINS, CHROMA_BINS = 8, 15
+BINS = LUMA_BINS * CHROMA_BINS * CHROMA_BINS
 BANDS = 4  # a head, a top, and trousers
 ANCHOR = f32(0.5)  # the share of the model that stays as the user chose it
 MIXING = f32(0.3)  # how much a band borrows from the others, since things turn and bend
@@ -15,38 +17,70 @@ CERTAIN = f32(30)  # no colour gives better odds
 LUMA_BLUR, CHROMA_BLUR = 0.18, 0.1  # the share of a bin that each neighbour gets
 
 
-class Colors:
-    def __init__(self, patch: Patch, mask: Grid, surroundings: Grid) -> None:
-        counts = _count_by_band(patch.bins, mask, 0.1)
-        counts += 0.01 * counts.mean(axis=0) + 1e-9  # a band that is hidden is probably like the rest
-        self._first = counts / counts.sum(axis=1, keepdims=True)
-        self._recent = self._first.copy()
-        self._around = histogram(patch.bins, surroundings)
-        self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
+class ColorModel:
+    """Likelihood ratios from histograms, as in Staple (Bertinetto et al. 2016).
+
+    `recent` is (BANDS, BINS) and `overall` is (BINS,). Learning replaces the arrays, so a shallow copy is a checkpoint.
+    """
+
+    def __init__(self, bins: Labels, mask: Grid, layers: Stack) -> None:
+        self._first = self.recent = shares_of(count_by_band(bins, mask, 0.1))
+        self._around = histogram(bins, surroundings(layers, mask))
+        self.overall, self._odds = _summarise(self._first, self.recent, self._around)
         self._first_odds = self._odds
 
-    def learn(self, patch: Patch, mask: Grid, surroundings: Grid, vouched: float, rate: float) -> None:
-        """A misplaced box must not teach that the hand is the cup, or that the cup is background.
+    def learn(self, bins: Labels, mask: Grid, layers: Stack, rate: float) -> None:
+        """A misplaced mask must not teach that the cup is background, so its first colours hardly count as that."""
+        self.recent = self.recent.copy()
+        _absorb(self.recent, count_by_band(bins, mask, 0.6), 0.8 * rate)
+        first_odds = _look_up(bins, self._first_odds)
+        weights = surroundings(layers, mask) * (1 - f32(0.9) * (first_odds / (3 + first_odds)) ** 2)
+        self._around = self._around + max(rate, 0.3) * (histogram(bins, weights) - self._around)
+        self.overall, self._odds = _summarise(self._first, self.recent, self._around)
 
-        So new colours are believed only as far as depth has `vouched` for the mask, and those that marked the target
-        out at first hardly count among its surroundings.
-        """
-        odds = _look_up(patch.bins, _summarise(self._first, self._first, self._around)[2])
-        believed = mask * (mask > 0.5) * np.maximum((odds / (1 + odds)) ** 2, vouched)
-        _absorb(self._recent, _count_by_band(patch.bins, believed, 0.1), 0.8 * rate)
-        first_odds = _look_up(patch.bins, self._first_odds)
-        surroundings = surroundings * (1 - f32(0.9) * (first_odds / (3 + first_odds)) ** 2)
-        self._around += max(rate, 0.3) * (histogram(patch.bins, surroundings) - self._around)
-        self._own, self.overall, self._odds = _summarise(self._first, self._recent, self._around)
-
-    def odds(self, patch: Patch) -> Grid:
+    def odds(self, bins: Labels) -> Grid:
         """How much likelier each cell's colour is on the target than around it."""
-        return _look_up(patch.bins, self._odds)
+        return _look_up(bins, self._odds)
 
-    def likeness(self, patch: Patch, mask: Grid) -> float:
-        """From 0 to 1: whether the mask has the target's colours, in the target's proportions."""
-        counts = _count_by_band(patch.bins, mask, 0.5)
-        return max(_affinity(counts, self._own), _affinity(counts, self._recent))
+    def first_odds(self, bins: Labels) -> Grid:
+        """The same, as it was in the first view."""
+        return _look_up(bins, self._first_odds)
+
+
+def shares_of(counts: Grid) -> Grid:
+    """Each band's counts as shares. A band that is hidden is taken to be like the rest."""
+    counts = counts + 0.01 * counts.mean(axis=0) + f32(1e-9)
+    shares: Grid = counts / counts.sum(axis=1, keepdims=True)
+    return shares
+
+
+@kernel
+def bins_of(tones: Stack) -> Labels:
+    """Each cell's place in a histogram."""
+    _, rows, columns = tones.shape
+    bins = np.empty((rows, columns), np.int32)
+    for row in range(rows):
+        for column in range(columns):
+            luma = np.int32(tones[0, row, column] * f32(LUMA_BINS))
+            redness = np.int32((tones[1, row, column] + f32(1)) * f32(CHROMA_BINS / 2))
+            yellowness = np.int32((tones[2, row, column] + f32(1)) * f32(CHROMA_BINS / 2))
+            bins[row, column] = (luma * CHROMA_BINS + redness) * CHROMA_BINS + yellowness
+    return bins
+
+
+@kernel
+def surroundings(layers: Stack, mask: Grid) -> Grid:
+    """Weights for the colours of other things. Those at the target's depth count most: only colour tells them apart."""
+    weights = np.empty_like(mask)
+    for row in range(mask.shape[0]):
+        for column in range(mask.shape[1]):
+            level = layers[LEVEL, row, column]
+            in_box = f32((row >= FIRST) & (row < LAST) & (column >= FIRST) & (column < LAST))
+            own = max(min(f32(2) * mask[row, column], f32(1)), f32(0.5) * in_box * (level + layers[HOLE, row, column]))
+            weights[row, column] = (
+                (f32(1) - own) * (f32(1) - layers[OFF_IMAGE, row, column]) * (f32(1) + f32(3) * level)
+            )
+    return weights
 
 
 @kernel
@@ -81,7 +115,7 @@ def histogram(bins: Labels, weights: Grid) -> Row:
 
 
 @kernel
-def _count_by_band(bins: Labels, mask: Grid, least: float) -> Grid:
+def count_by_band(bins: Labels, mask: Grid, least: float) -> Grid:
     counts = np.zeros((BANDS, BINS), f32)
     for row in range(bins.shape[0]):
         band = counts[_band_of(row)]
@@ -91,6 +125,25 @@ def _count_by_band(bins: Labels, mask: Grid, least: float) -> Grid:
     for index in range(BANDS):
         _spread(counts[index])
     return counts
+
+
+@kernel
+def tones_by_band(tones: Stack, mask: Grid) -> Grid:
+    """(BANDS, 4): the three mean tones, which tell apart colours that share a bin, and the count of cells."""
+    means = np.zeros((BANDS, 4), f32)
+    for row in range(mask.shape[0]):
+        luma = redness = yellowness = count = f32(0)
+        for column in range(mask.shape[1]):
+            own = f32(mask[row, column] > f32(0.5))
+            luma += own * tones[0, row, column]
+            redness += own * tones[1, row, column]
+            yellowness += own * tones[2, row, column]
+            count += own
+        for index, total in enumerate((luma, redness, yellowness, count)):
+            means[_band_of(row), index] += total
+    for band in range(BANDS):
+        means[band, :3] /= means[band, 3] + f32(1e-3)
+    return means
 
 
 @kernel
@@ -107,9 +160,9 @@ def _absorb(shares: Grid, counts: Grid, rate: float) -> None:
 
 
 @kernel
-def _summarise(first: Grid, recent: Grid, around: Row) -> tuple[Grid, Row, Grid]:
-    """The target's colours by band, its colours overall, and the odds of each colour by band."""
-    own, overall, odds = np.empty_like(first), np.zeros(BINS, f32), np.empty_like(first)
+def _summarise(first: Grid, recent: Grid, around: Row) -> tuple[Row, Grid]:
+    """The target's colours overall, and the odds of each colour by band."""
+    own, overall = np.empty_like(first), np.zeros(BINS, f32)
     for band in range(BANDS):
         for index in range(BINS):
             own[band, index] = recent[band, index] + ANCHOR * (first[band, index] - recent[band, index])
@@ -117,12 +170,12 @@ def _summarise(first: Grid, recent: Grid, around: Row) -> tuple[Grid, Row, Grid]
     for band in range(BANDS):
         for index in range(BINS):
             share = own[band, index] + MIXING * (overall[index] - own[band, index])
-            odds[band, index] = min(max((share + STRANGE * RARE) / (around[index] + RARE), f32(1) / CERTAIN), CERTAIN)
-    return own, overall, odds
+            own[band, index] = min(max((share + STRANGE * RARE) / (around[index] + RARE), f32(1) / CERTAIN), CERTAIN)
+    return overall, own
 
 
 @kernel
-def _affinity(counts: Grid, shares: Grid) -> float:
+def affinity(counts: Grid, shares: Grid) -> float:
     """Bhattacharyya's coefficient, averaged over the bands by how much of each is seen."""
     agreement, seen = 0.0, 1e-6
     for band in range(BANDS):

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from rgbd_tracker_ros.trackers.fusion.body import Body
-from rgbd_tracker_ros.trackers.fusion.colors import histogram
-from rgbd_tracker_ros.trackers.fusion.course import Course
-from rgbd_tracker_ros.trackers.fusion.patch import Patch
+from rgbd_tracker_ros.trackers.fusion.context import Picture
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.state import TargetState
+
+ANY_COLOR = f32(0.15)  # what a cell counts for whatever its colour, since light changes
 
 
-def propose(picture: Patch, colors: Row, weights: Grid, course: Course, count: int, nearby: bool = True) -> list[Body]:
-    """The best few, by the colours of the weighted cells. With `nearby`, those on the target's course are favoured."""
-    body, window, camera = course.body, picture.window, course.camera
-    chance = (colors / (colors + histogram(picture.bins, np.ones_like(weights)) + f32(1e-4))).take(picture.bins)
-    width, height = body.width * camera.fx / window.step_x, body.height * camera.fy / window.step_y  # in cells, at 1 m
-    blobs = _blobs(chance * weights, picture.depth, width, height, body.z, body.lean, body.thickness)
-    if nearby:
-        across = (course.spread * camera.fx / window.step_x + width / 4) / body.z
-        _favour(blobs, body.x / window.step_x, body.y / window.step_y, body.z, across, course.spread_z + body.thickness)
-    best = _distinct(blobs, width, height, body.thickness, count).tolist()
-    return [body.moved_to(x * window.step_x, y * window.step_y, z) for x, y, z, score in best if score > 0]
+def propose(picture: Picture, colors: Row, weights: Grid, motion: MotionModel, count: int) -> list[TargetState]:
+    """The best few by histogram backprojection onto the weighted cells. Those near the prediction are favoured."""
+    state, window, camera = motion.state, picture.patch.window, motion.camera
+    chance = (colors / (colors + picture.colors + f32(1e-4)) + ANY_COLOR).take(picture.bins) * weights
+    width, height = state.width * camera.fx / window.step_x, state.height * camera.fy / window.step_y  # cells at 1 m
+    blobs = _blobs(chance, picture.patch.depth, width, height, state.z, state.lean, state.thickness)
+    across = (motion.spread * camera.fx / window.step_x + width / 4) / state.z
+    _favour(blobs, state.x / window.step_x, state.y / window.step_y, state.z, across, motion.spread_z + state.thickness)
+    best = _distinct(blobs, width, height, state.thickness, count).tolist()
+    return [state.moved_to(x * window.step_x, y * window.step_y, z) for x, y, z, score in best if score > 0]
 
 
 @kernel
@@ -27,7 +27,7 @@ def _blobs(chance: Grid, depth: Grid, width: float, height: float, usual: float,
     """Rows of column, row, depth and score. A blob scores by what is inside the target's size, less what is around."""
     rows, columns = chance.shape
     blobs, count = np.zeros((chance.size // 2 + 1, 4), f32), 0
-    stride, threshold = 1 if min(width, height) / usual < 4 else 2, max(0.5 * chance.max(), 0.1)
+    stride, threshold = 1 if min(width, height) / usual < 4 else 2, 0.45 * chance.max()
     for row in range(0, rows, stride):
         for column in range(row % 2, columns, 2):
             if chance[row, column] < threshold:
@@ -56,11 +56,12 @@ def _blobs(chance: Grid, depth: Grid, width: float, height: float, usual: float,
 def _favour(blobs: Grid, x: float, y: float, z: float, across: float, along: float) -> None:
     for blob in blobs:
         distance = ((blob[0] - x) ** 2 + (blob[1] - y) ** 2) / across**2 + ((blob[2] - z) / along) ** 2
-        blob[3] *= 0.25 + 1 / (1 + distance / 4)
+        blob[3] *= 0.5 + 1 / (1 + distance / 4)
 
 
 @kernel
 def _distinct(blobs: Grid, width: float, height: float, thickness: float, count: int) -> Grid:
+    """Non-maximum suppression."""
     best = np.zeros((count, 4), f32)
     for rank in range(count):
         chosen = blobs[np.argmax(blobs[:, 3])]

@@ -1,56 +1,103 @@
-"""Which places are examined in a frame: never more than a few, however long the target has been lost."""
+"""Which places are examined in a frame: never more than three, however long the target has been lost."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
 
 from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.trackers.fusion.body import Body
-from rgbd_tracker_ros.trackers.fusion.course import Course
-from rgbd_tracker_ros.trackers.fusion.judge import Judge
-from rgbd_tracker_ros.trackers.fusion.model import Candidate, Model
+from rgbd_tracker_ros.trackers.fusion.config import SearchConfig
+from rgbd_tracker_ros.trackers.fusion.context import COLUMNS, ROWS, FrameContext
+from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.proposals import propose
-from rgbd_tracker_ros.trackers.fusion.survey import Survey
+from rgbd_tracker_ros.trackers.fusion.scorer import Sighting
+from rgbd_tracker_ros.vision.grids import shifted
+from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
-SURE = 3.0  # log odds at which no other place is examined
-PROPOSALS = 2
-NOTHING = -20.0  # log odds
+NEAR = 2.0  # of the target's sizes: a look-alike within this is watched closely
+STALE = 1.5  # seconds unseen, after which the predicted place is examined only now and then
 
 
-class Search(NamedTuple):
-    survey: Survey
-    model: Model
-    course: Course
-    judge: Judge
+class Search:
+    """Chooses places, each as a motion model, whose state and spreads say where to look."""
 
-    def for_target(self, turn: slice) -> tuple[Candidate | None, float]:
-        """Look where it should be and, unless it is surely there, in the likeliest other places. Gives log odds.
+    def __init__(self, context: FrameContext, identity: Identity, config: SearchConfig) -> None:
+        self._context, self._identity, self._config = context, identity, config
+        self._visited = np.zeros((ROWS, COLUMNS), f32)  # inhibition of return
+        self._picture, self._period, self._frames = context.picture.patch, 0.0, 0
+        self.suggested: list[TargetState] = []  # by a detector; they come before proposals
+        self.unscouted = math.inf  # seconds since other things were looked at
 
-        `turn` picks those of the proposals that this frame examines.
-        """
-        course = self.course
-        best = self.model.examine(course.body, course.camera, course.spread, course.spread_z)
-        most = self._log_odds(best)
-        if most < SURE:
-            unexplained, bar = 1 - 0.7 * self.survey.bystanders.labels, most + 0.5
-            for body in propose(self.survey.picture, self.model.colors.overall, unexplained, course, PROPOSALS)[turn]:
-                if best is None or not best.body.is_near(body, course.camera):
-                    candidate = self._examine(body)
-                    if (log_odds := self._log_odds(candidate)) > bar:
-                        best, most, bar = candidate, log_odds, log_odds
-        return best, most
+    def advance(self, period: float) -> None:
+        self._period, self._frames, self.unscouted = period, self._frames + 1, self.unscouted + period
 
-    def for_rivals(self, target: Box, count: int, elapsed: float) -> None:
-        """While the target is in sight, see how well the bystanders can pass for it."""
-        survey, course = self.survey, self.course
-        bodies = propose(survey.picture, self.model.colors.overall, survey.bystanders.labels, course, count, False)
-        rivals = [rival.evidence for rival in map(self._examine, bodies) if rival and self._is_other(rival, target)]
-        self.judge.note_rivals(rivals, elapsed)
+    def expected(self) -> MotionModel | None:
+        """The target's predicted place, if that is worth a look."""
+        motion = self._identity.target.motion
+        is_stale = motion.unseen > STALE + self._period and self._frames % 3
+        return (
+            None if is_stale or motion.state.box(motion.camera).clipped(self._context.frame.shape) is None else motion
+        )
 
-    def _is_other(self, rival: Candidate, target: Box) -> bool:
-        common, own = rival.box.intersection(target), self.course.body
-        return common is None or common.area < 0.3 * rival.box.area or abs(rival.body.z - own.z) > 1.5 * own.thickness
+    def elsewhere(self, expected: Sighting | None, has_looked: bool, colors: Row) -> Iterator[MotionModel]:
+        """Tracks that are worth following up, and then new proposals."""
+        config, identity = self._config, self._identity
+        is_video, is_searching = self._period < config.video_period, identity.phase is Phase.SEARCHING
+        if expected is None or expected.log_odds < config.sure or is_searching:
+            budget = (2 if is_video else 3) - has_looked
+            tracks = [track for track in identity.others if track.evidence > config.promising]
+            tracks = [track for track in tracks if not expected or track.closeness(expected.candidate.state) < 0.5]
+            tracks = sorted(tracks, key=lambda track: -track.evidence)[: budget > 1 or self._frames % 2]
+        else:
+            own, in_doubt = identity.target.motion, identity.sureness < 0.9
+            tracks = [track for track in identity.others[:1] if track.looks > min(identity.target.looks, 0)]
+            is_near = any(own.state.is_near(track.motion.state, own.camera, NEAR) for track in tracks)
+            interval = config.scouting_interval / (3 if in_doubt or is_near else 1)
+            budget = int(config.look_alikes and self.unscouted >= interval)
+            tracks = tracks[: budget and (is_near or self._frames % 3 > 0)]
+        if not budget:
+            return
+        self._fade()
+        if expected is not None:
+            self._visit(expected.candidate.box)
+        for track in tracks:
+            self._visit(track.motion.state.box(track.motion.camera))
+            yield track.motion
+        motion, count = identity.target.motion, budget - len(tracks)
+        states, self.suggested = self.suggested[:count], self.suggested[count:]
+        if config.proposals and count > len(states):
+            weights = (1 - 0.6 * self._context.distractors.labels) * (1 - 0.85 * self._visited)
+            states += propose(self._context.picture, colors, weights, motion, count - len(states))
+        for state in states:
+            self._visit(state.box(motion.camera))
+            yield motion.started_at(state, 0.3 * max(state.width, state.height))
 
-    def _examine(self, body: Body) -> Candidate | None:
-        return self.model.examine(body, self.course.camera, 0.3 * max(body.width, body.height), 0.0)
+    def _fade(self) -> None:
+        before, picture = self._picture, self._context.picture.patch
+        right, down = self._context.ego_motion.cells(picture.window)
+        visited, depth, luma = (shifted(cells, right, down) for cells in (self._visited, before.depth, before.tones[0]))
+        kept = math.exp(-min(self.unscouted, 0.4) / self._config.inhibition)
+        self._visited = _faded(visited, depth, picture.depth, luma, picture.tones[0], kept)
+        self._picture, self.unscouted = picture, 0.0
 
-    def _log_odds(self, candidate: Candidate | None) -> float:
-        return NOTHING if candidate is None else self.judge.log_odds(candidate.evidence, candidate.body, self.course)
+    def _visit(self, box: Box) -> None:
+        window = self._context.picture.patch.window
+        cells = Box(box.x / window.step_x, box.y / window.step_y, box.w / window.step_x, box.h / window.step_y)
+        self._visited[cells.slices()] = 1
+
+
+@kernel
+def _faded(visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Grid, kept: float) -> Grid:
+    """A cell that has changed may hold the target now, so it is soon worth another look."""
+    faded = np.empty_like(visited)
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            z, old_z = depth[row, column], old_depth[row, column]
+            has_moved = (abs(z - old_z) > f32(0.06) * z) & (min(z, old_z) > 0)
+            has_changed = has_moved | (abs(luma[row, column] - old_luma[row, column]) > f32(0.08))
+            faded[row, column] = visited[row, column] * f32(0.4 if has_changed else kept) + f32(1e-6)
+    return faded

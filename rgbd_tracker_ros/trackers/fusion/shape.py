@@ -8,96 +8,100 @@ import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Intrinsics
-from rgbd_tracker_ros.trackers.fusion.body import CELLS, FIRST, LAST, SPAN, Body
-from rgbd_tracker_ros.trackers.fusion.evidence import Account
-from rgbd_tracker_ros.trackers.fusion.grids import blur
-from rgbd_tracker_ros.trackers.fusion.layers import COVERED, View, fit_lean
-from rgbd_tracker_ros.trackers.fusion.segmentation import Edges, Segment
+from rgbd_tracker_ros.trackers.fusion.visibility import Visibility
+from rgbd_tracker_ros.vision.grids import blur
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.layers import COVERED, Hypothesis, fit_lean
+from rgbd_tracker_ros.vision.segmentation.segmenter import Segment
+from rgbd_tracker_ros.vision.segmentation.state import BOX, CELLS, SPAN, TargetState
 
-BOX = np.zeros((CELLS, CELLS), f32)
-BOX[FIRST:LAST, FIRST:LAST] = 1
 SOFT_BOX = np.asarray(cv2.GaussianBlur(BOX, (0, 0), 2.5), f32)
-
-DOUBT = 0.42  # the share of the expected shape that is just its box
-SMALLEST, LARGEST = 0.75, 1.1  # of its first size in metres; the mask may go beyond, but the model may not
-ROOM = 1.15  # of that size: how far a surface may reach and still be the target alone
-SPRING = 0.45  # the pull back to that size, against that of the masks
+ANCHOR = 0.35  # the share of the outline that stays as it was first seen
+BOX_PRIOR = 0.3  # the share of the expected shape that is just its box
+OPEN_PRIOR = 0.15  # what is expected beyond a side that has never been seen
+SMALLEST, LARGEST = 0.75, 1.22  # of its usual size in metres; the mask may go beyond, but the window may not
+SPRING = 0.4  # the pull back to that size, against that of the masks
 OUTWARD = (-1, -1, 1, 1)  # for the left, top, right and bottom
+_BEYOND = np.stack([np.roll(BOX, side * SPAN // 2, axis) > BOX for side in (-1, 1) for axis in (1, 0)]).astype(f32)
 
 
-class Shape:
-    def __init__(self, view: View, mask: Grid, edges: Edges) -> None:
-        self._size = [view.body.width, view.body.height]
-        # A side that was first seen cut off may turn out to reach much farther.
-        self._open = (_cut_sides(mask, view.layers[COVERED], *edges) > 0.6).tolist()
-        self._remember(blur(mask))
+class ShapeModel:
+    """`expected` is (CELLS, CELLS), from 0 to 1, and `size` is the usual width and height in metres.
 
-    def room(self, body: Body, right: float, down: float) -> Edges:
-        """How far the target could reach, when it is this many cells from the window's middle."""
-        w = ROOM * SPAN / 2 * max(1, self._size[0] / body.width)
-        h = ROOM * SPAN / 2 * max(1, self._size[1] / body.height)
-        x, y = CELLS / 2 + right, CELLS / 2 + down
-        beyond = [CELLS * is_open for is_open in self._open]
-        return x - w - beyond[0], y - h - beyond[1], x + w + beyond[2], y + h + beyond[3]
+    A side that was first seen cut off is open: the target may turn out to reach much farther there, over the
+    cells that are `unexplored`. Learning replaces
+    the fields, so a shallow copy is a checkpoint.
+    """
+
+    def __init__(self, hypothesis: Hypothesis, segment: Segment) -> None:
+        self.size = hypothesis.state.width, hypothesis.state.height
+        state, depth = hypothesis.state, hypothesis.patch.depth
+        blocked = ((depth != 0) & (depth < state.z - 2 * state.thickness)).astype(f32)
+        self._open = (_cut_sides(segment.mask, blocked, *segment.edges) > 0.5).tolist()
+        self._first = blur(segment.mask)
+        self._remember(self._first)
 
     def learn(self, mask: Grid, covered: Grid, rate: float) -> None:
         self._remember(self._outline + rate * (1 - covered) * (mask - self._outline))
 
-    def relaxed(self, body: Body, period: float) -> Body:
+    def relaxed(self, state: TargetState, period: float) -> TargetState:
         """Out of sight, the target may turn or change its pose, so its last size counts for less and less."""
-        rate, (width, height) = min(period, 0.5), self._size
-        width, height = body.width + rate * (width - body.width), body.height + rate * (height - body.height)
-        return body._replace(width=width, height=height)
+        rate, (width, height) = min(period, 0.5), self.size
+        width, height = state.width + rate * (width - state.width), state.height + rate * (height - state.height)
+        return state._replace(width=width, height=height)
 
     def rescale(self, factor: float) -> None:
-        self._size = [factor * side for side in self._size]
+        self.size = factor * self.size[0], factor * self.size[1]
 
     def fitted(
-        self, body: Body, view: View, found: Segment, account: Account, camera: Intrinsics, rate: float, is_whole: bool
-    ) -> Body:
-        """The body, drawn towards the mask. `is_whole` says that the mask is sure to be all one object."""
-        window, box = view.patch.window, body.box(camera)
-        (column, row), w, h = window.to_cells(body.x, body.y), box.w / window.step_x, box.h / window.step_y
-        edges = column + (1 - w) / 2, row + (1 - h) / 2, column + (1 + w) / 2, row + (1 + h) / 2
-        left, top, right, bottom = self._drawn(edges, view, found, account, min(1.5 * rate, 1), is_whole)
+        self,
+        state: TargetState,
+        seen: Hypothesis,
+        segment: Segment,
+        visible: Visibility,
+        camera: Intrinsics,
+        rate: float,
+    ) -> TargetState:
+        """The state with each edge drawn towards the mask's, but never inwards where the target may go on unseen."""
+        window, box = seen.patch.window, state.box(camera)
+        (column, row), w, h = window.to_cells(state.x, state.y), box.w / window.step_x, box.h / window.step_y
+        edges = [column + (1 - w) / 2, row + (1 - h) / 2, column + (1 + w) / 2, row + (1 + h) / 2]
+        was_open, self._open = self._open, list(self._open)
+        for side, is_cut in enumerate((_cut_sides(segment.mask, seen.layers[COVERED], *segment.edges) > 0.4).tolist()):
+            growth = OUTWARD[side] * (segment.edges[side] - edges[side])
+            if is_cut or visible.seen < 0.5:
+                growth = max(growth, 0)
+            edges[side] += OUTWARD[side] * growth * min((5 if was_open[side] and growth > 0 else 2) * rate, 1)
+            self._open[side] &= is_cut or abs(growth) >= 2 or visible.in_view < 0.9
+        left, top, right, bottom = edges
         wider, taller = max((right - left) / w, 0.5), max((bottom - top) / h, 0.5)
         # Without depth, a target that looks larger has probably come nearer.
-        nearer = 1.0 if account.has_depth else (wider * taller) ** 0.25
-        return Body(
+        nearer = 1.0 if visible.has_depth else (wider * taller) ** 0.25
+        width, height = state.width * wider / nearer, state.height * taller / nearer
+        self.size = (
+            max(self.size[0], width * (was_open[0] or was_open[2])),
+            max(self.size[1], height * (was_open[1] or was_open[3])),
+        )
+        return TargetState(
             *window.to_image((left + right - 1) / 2, (top + bottom - 1) / 2),
-            z=body.z / nearer,
-            width=self._limited(0, body.width * wider / nearer, rate, is_whole),
-            height=self._limited(1, body.height * taller / nearer, rate, is_whole),
-            lean=body.lean + rate * (fit_lean(view.patch.depth, found.mask, body.lean) - body.lean),
-            roll=body.roll,
+            z=state.z / nearer,
+            width=self._limited(width, self.size[0], rate),
+            height=self._limited(height, self.size[1], rate),
+            lean=state.lean + rate * (fit_lean(seen.patch.depth, segment.mask, state.lean) - state.lean),
+            roll=state.roll,
         )
 
-    def _drawn(
-        self, edges: Edges, view: View, found: Segment, account: Account, rate: float, is_whole: bool
-    ) -> list[float]:
-        """Each edge moved towards the mask's, but never inwards where the target may go on unseen."""
-        drawn = []
-        for side, is_cut in enumerate((_cut_sides(found.mask, view.layers[COVERED], *found.edges) > 0.4).tolist()):
-            growth = OUTWARD[side] * (found.edges[side] - edges[side])
-            if is_cut or account.seen < 0.5:
-                growth = max(growth, 0)
-            is_revealed = self._open[side] and is_whole and growth > 0
-            drawn.append(edges[side] + OUTWARD[side] * growth * (1 if is_revealed else rate))
-            self._open[side] &= is_cut or abs(growth) >= 2 or account.in_view < 0.9
-        return drawn
-
-    def _limited(self, axis: int, size: float, rate: float, is_whole: bool) -> float:
+    def _limited(self, size: float, usual: float, rate: float) -> float:
         """A long thing may turn, so its short side may grow more than its long one."""
-        if is_whole and (self._open[axis] or self._open[axis + 2]):
-            self._size[axis] = max(self._size[axis], size)
-        usual = self._size[axis]
         size += SPRING * rate * (usual - size)
-        return min(max(size, SMALLEST * usual), LARGEST * max(usual, math.sqrt(self._size[0] * self._size[1])))
+        return min(max(size, SMALLEST * usual), LARGEST * max(usual, math.sqrt(self.size[0] * self.size[1])))
 
     def _remember(self, outline: Grid) -> None:
         self._outline = outline
-        self.expected: Grid = (1 - DOUBT) * blur(blur(outline)) + DOUBT * SOFT_BOX
+        self.expected: Grid = (1 - BOX_PRIOR) * blur(outline + ANCHOR * (self._first - outline)) + BOX_PRIOR * SOFT_BOX
+        self.unexplored: Grid | None = np.tensordot(self._open, _BEYOND, 1).astype(f32) if any(self._open) else None
+        if self.unexplored is not None:
+            self.expected = np.maximum(self.expected, OPEN_PRIOR * self.unexplored)
 
 
 @kernel

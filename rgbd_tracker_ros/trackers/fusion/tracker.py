@@ -1,112 +1,187 @@
-"""Predict, search, judge, follow, learn."""
+"""Predict, search, score, decide, learn."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import cycle
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State
-from rgbd_tracker_ros.trackers.fusion.body import Body
-from rgbd_tracker_ros.trackers.fusion.course import Course
-from rgbd_tracker_ros.trackers.fusion.first_sight import has_depth
-from rgbd_tracker_ros.trackers.fusion.judge import Judge, probability
-from rgbd_tracker_ros.trackers.fusion.model import Candidate, Model
+from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
+from rgbd_tracker_ros.trackers.fusion.appearance import AppearanceModel
+from rgbd_tracker_ros.trackers.fusion.config import FusionConfig
+from rgbd_tracker_ros.trackers.fusion.context import FrameContext
+from rgbd_tracker_ros.trackers.fusion.correlation_filter import CorrelationFilter
+from rgbd_tracker_ros.trackers.fusion.cues import Baseline, Circumstances, Displacement, Extent, Rivalry
+from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase, are_apart, probability
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
-from rgbd_tracker_ros.trackers.fusion.search import PROPOSALS, SURE, Search
-from rgbd_tracker_ros.trackers.fusion.survey import Survey
-from rgbd_tracker_ros.trackers.fusion.template import Template
+from rgbd_tracker_ros.trackers.fusion.scorer import CandidateScorer, Sighting
+from rgbd_tracker_ros.trackers.fusion.search import Search
+from rgbd_tracker_ros.vision.grids import weighted_mean
+from rgbd_tracker_ros.vision.kernel import f32
 from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.reporting import nearer_share, seen
 from rgbd_tracker_ros.vision.sampling import sample_depth
+from rgbd_tracker_ros.vision.segmentation.layers import HOLE, Hypothesis
+from rgbd_tracker_ros.vision.segmentation.prompts import GUESSED_DEPTH, segment_box
+from rgbd_tracker_ros.vision.segmentation.segmenter import Segmenter
+from rgbd_tracker_ros.vision.segmentation.state import BOX, TargetState
 from rgbd_tracker_ros.vision.timeline import Timeline
 
-LEARNABLE = 2.0  # log odds
-LESSON, SCOUTING = 0.15, 0.3  # seconds between; at video rate, one frame has little to add to the last
-VIDEO = 0.04  # seconds; frames that come faster than this share out the searching
-GUESSED_DEPTH = 2.0  # metres, for a target that gives none
 EMPTY = 1.0  # seconds for which its place must be seen empty before the target is lost
 
 
 class Fusion:
-    def __init__(self, parameters: FusionParameters) -> None:
-        self._parameters, self._template = parameters, Template()
+    """The default tracker. Training and experiments pass their own `config`, `segmenter` and `scorer`."""
+
+    def __init__(
+        self,
+        parameters: FusionParameters,
+        config: FusionConfig | None = None,
+        segmenter: Segmenter | None = None,
+        scorer: CandidateScorer | None = None,
+    ) -> None:
+        self._parameters, self._config = parameters, config or FusionConfig()
+        self._segmenter, self._scorer = segmenter or Segmenter(), scorer or CandidateScorer()
+        self._filter = CorrelationFilter()
         self._timeline: Timeline | None = None
 
     def start(self, frame: Frame, box: Iterable[float]) -> Estimate:
-        box, camera = Box.checked(box, frame.shape), frame.camera
-        guess = Body.filling(box, GUESSED_DEPTH, camera)
-        self._timeline, self._estimator, self._judge = Timeline(frame), PositionEstimator(), Judge()
-        self._survey = Survey(frame, has_depth(sample_depth(frame, guess.window(camera))))
-        self._model = Model(self._survey, guess, camera, self._template)
-        body, silhouette = self._model.first
-        self._course = Course(body, camera, self._parameters.agility)
-        self._search = Search(self._survey, self._model, self._course, self._judge)
-        self._turns = cycle(slice(rank, rank + 1) for rank in range(PROPOSALS))
+        box, camera, config = Box.checked(box, frame.shape), frame.camera, self._config
+        state = TargetState.filling(box, GUESSED_DEPTH, camera)
+        has_depth = weighted_mean((sample_depth(frame, state.window(camera)) > 0).astype(f32), BOX) > 0.3
+        self._timeline, self._position = Timeline(frame), PositionEstimator()
+        self._context = context = FrameContext(frame, has_depth, config.context)
+        patch = context.patch(state.window(camera))
+        state, segment = segment_box(self._segmenter, patch, state)
+        first = Hypothesis.of(state, patch, segment.mask)
+        self._appearance = AppearanceModel(context, first, segment, self._segmenter, self._filter, config.appearance)
+        holes = weighted_mean(first.layers[HOLE], segment.mask)
+        self._baseline, self._rivalry, self._last_picture = Baseline(usual_holes=holes), Rivalry(), context.picture
+        self._checkpoint = self._appearance.checkpoint()
+        threshold = math.log(self._parameters.min_confidence / (1 - self._parameters.min_confidence))
+        self._identity = Identity(MotionModel(state, camera, self._parameters.agility), threshold, config.identity)
+        self._search = Search(context, self._identity, config.search)
         self._is_calm = False
-        self._untaught = self._unscouted = 0.0  # seconds
-        self._survey.bystanders.mark(silhouette, box, body, self._model.habits.holes > 0.5, 1.0)
-        self._search.for_rivals(box, 3, 0.0)
-        return seen(frame, box, silhouette, 1.0, 0.0, self._estimator if self._survey.use_depth else None)
+        self._exposed = self._untaught = 0.0  # seconds
+        silhouette = Silhouette(segment.mask, patch.window, frame.shape)
+        context.distractors.mark(silhouette, box, state, holes > 0.5, 1.0)
+        return seen(frame, box, silhouette, 1.0, 0.0, self._position if has_depth else None)
 
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
-        candidate, log_odds = self._search.for_target(next(self._turns) if period < VIDEO else slice(None))
-        self._is_calm = candidate is not None and log_odds >= SURE and self._judge.is_alone(candidate.evidence)
-        if candidate is None or probability(log_odds) < self._parameters.min_confidence:
-            return self._miss(frame, period)
-        silhouette = Silhouette(candidate.segment.mask, candidate.view.patch.window, frame.shape)
-        self._follow(candidate, silhouette, log_odds, period)
-        self._learn(candidate, log_odds, period)
-        account = candidate.evidence.account
-        estimator = self._estimator if self._survey.use_depth and account.has_depth else None
-        return seen(frame, candidate.box, silhouette, probability(log_odds), account.hidden, estimator)
+        place, unscouted = self._search.expected(), self._search.unscouted
+        expected = self._look(place, period) if place else None
+        places = self._search.elsewhere(expected, place is not None, self._appearance.colors.overall)
+        elsewhere = [sighting for other in places if (sighting := self._look(other, period))]
+        sighting = self._identity.decide(expected, elsewhere)
+        if self._identity.was_mistaken:
+            self._appearance = self._checkpoint.checkpoint()
+            if sighting:  # the labels were given while something else was taken for the target
+                self._context.distractors.clear()
+        if sighting is None:
+            return self._position.with_prediction(frame, self._miss(frame, period))
+        estimate = self._follow(frame, sighting, period)
+        self._learn(sighting, period)
+        if self._search.unscouted == 0 and self._identity.sureness * estimate.confidence > 0.9:
+            rivals = [other.candidate for other in elsewhere if are_apart(other.candidate, sighting.candidate)]
+            self._rivalry = self._rivalry.with_rivals(rivals, min(unscouted, 1.0))
+        return self._position.with_prediction(frame, estimate)
+
+    def correct(self, box: Box) -> None:
+        context, motion = self._context, self._identity.target.motion
+        state = TargetState.filling(Box.checked(box, context.frame.shape), motion.state.z, motion.camera)
+        patch = context.patch(state.window(motion.camera))
+        state, segment = segment_box(self._segmenter, patch, state)
+        if self._identity.phase is not Phase.SECURE:
+            self._appearance = self._checkpoint.checkpoint()
+        self._identity.vouch(state)
+        self._exposed, silhouette = 0.0, Silhouette(segment.mask, patch.window, context.frame.shape)
+        context.distractors.mark(silhouette, box, state, self._baseline.usual_holes > 0.5, 1.0)
+
+    def propose(self, boxes: Sequence[Box]) -> None:
+        own, self._search.suggested = self._identity.target.motion.state, []
+        for box in boxes if self._identity.phase is Phase.SEARCHING else ():
+            depth = sample_depth(self._context.frame, Window.over(Box.around(*box.centre, box.w / 2, box.h / 2), 5, 5))
+            is_known = self._context.use_depth and (depth > 0).any()
+            self._search.suggested.append(
+                own.moved_to(*box.centre, float(np.median(depth[depth > 0])) if is_known else own.z)
+            )
 
     def _predict(self, frame: Frame) -> float:
-        """Bring the survey and the course up to this frame, and give the time since the last."""
+        """Bring the context and every track up to this frame, and give the seconds since the last."""
         if self._timeline is None:
             raise ValueError("the tracker has no target: call start before update")
         self._timeline.advance(frame)
         period = self._timeline.period
-        self._course.zoom(*self._timeline.zoom)
-        self._course.advance(period, self._survey.advance(frame, period, self._is_calm))
+        self._context.advance(frame, period, self._is_calm)
+        self._identity.predict(period, self._timeline.zoom, self._context.ego_motion)
+        self._search.advance(period)
         return period
+
+    def _look(self, place: MotionModel, period: float) -> Sighting | None:
+        context, motion = self._context, self._identity.target.motion
+        candidate = self._appearance.examine(place.state, place.camera, place.spread, place.spread_z)
+        if candidate is None:
+            return None
+        circumstances = Circumstances(
+            math.log(min(max(period, 1 / 30), 0.5)),
+            math.log1p(min(self._exposed, 10)),
+            not context.ego_motion.is_known,
+            1.0 if place is motion and motion.unseen <= period else context.picture.resemblance(self._last_picture),
+            self._identity.taken(candidate.state),
+        )
+        extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
+        identity = *candidate.match, *candidate.visibility, *extent, *self._baseline, context.exposure.is_dark
+        cues = *identity, *candidate.resemblance, *Displacement.of(candidate, motion), *circumstances, *self._rivalry
+        return self._scorer.score(candidate, np.array(cues, f32))
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         """Say why the target is not seen, from what is in its place."""
-        body, box = self._course.body, self._course.body.box(self._course.camera)
+        motion, self._is_calm = self._identity.target.motion, False
+        state, box = motion.state, motion.state.box(motion.camera)
         inside = box.clipped(frame.shape)
         outside = 1 - (0.0 if inside is None else inside.area / box.area)
-        hidden = nearer_share(frame, box, body.z - body.thickness) if self._survey.use_depth else 0.0
-        self._judge.note_miss(period, hidden + outside)
-        self._course.body = self._model.shape.relaxed(body, period)
-        if self._course.unseen > self._parameters.lost_after or self._judge.exposed > EMPTY:
+        hidden = nearer_share(frame, box, state.z - state.thickness) if self._context.use_depth else 0.0
+        self._exposed += period * max(1 - hidden - outside, 0.1)
+        motion.state = self._appearance.shape.relaxed(state, period)
+        if motion.unseen > self._parameters.lost_after or self._exposed > EMPTY:
             return Estimate(State.LOST)
-        return Estimate(State.OUT_OF_VIEW) if outside > hidden else Estimate(State.OCCLUDED, occluded_fraction=1.0)
+        return Estimate(State.OUT_OF_VIEW) if outside > hidden else Estimate(State.OCCLUDED, occluded_fraction=hidden)
 
-    def _follow(self, candidate: Candidate, silhouette: Silhouette, log_odds: float, period: float) -> None:
-        course, account = self._course, candidate.evidence.account
-        self._judge.note_sighting(candidate.evidence, log_odds, course.unseen - period, period)
-        body = self._model.fit(candidate, course.camera, self._rate(period, log_odds))
-        course.correct(candidate.body, body, account.seen, account.has_depth)
-        if self._survey.age == 0:
-            sureness = self._judge.trust * probability(log_odds) ** 2 * min(2 * account.seen, 1)
-            extent, rate = candidate.box.union(body.box(course.camera)), sureness * period / (period + 0.1)
-            self._survey.bystanders.mark(silhouette, extent, body, account.holes > 0.5, rate)
+    def _follow(self, frame: Frame, sighting: Sighting, period: float) -> Estimate:
+        context, identity, (candidate, log_odds, _) = self._context, self._identity, sighting
+        motion, visibility, rate = identity.target.motion, candidate.visibility, self._rate(period, log_odds)
+        state = self._appearance.shape.fitted(
+            candidate.state, candidate.hypothesis, candidate.segment, visibility, motion.camera, rate
+        )
+        motion.correct(candidate.state, state, visibility.seen, visibility.has_depth)
+        self._exposed, self._last_picture = 0.0, context.picture
+        self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < 0.05
+        silhouette = Silhouette(candidate.segment.mask, candidate.hypothesis.patch.window, frame.shape)
+        if context.age == 0:
+            sureness = identity.sureness * probability(log_odds) ** 2 * min(2 * visibility.seen, 1)
+            extent, rate = candidate.box.union(state.box(motion.camera)), sureness * period / (period + 0.1)
+            context.distractors.mark(silhouette, extent, state, visibility.holes > 0.5, rate)
+        position = self._position if context.use_depth and visibility.has_depth else None
+        confidence = probability(min(log_odds, identity.belief))
+        return seen(frame, candidate.box, silhouette, confidence, visibility.hidden, position)
 
-    def _learn(self, candidate: Candidate, log_odds: float, period: float) -> None:
-        self._untaught, self._unscouted = self._untaught + period, self._unscouted + period
-        is_fit_to_teach = log_odds > LEARNABLE and self._judge.trust > 0.6 and candidate.evidence.account.seen > 0.3
-        if self._untaught >= LESSON and is_fit_to_teach and self._survey.age == 0:
-            rate, self._untaught = self._rate(min(self._untaught, LESSON + period), log_odds), 0.0
-            self._model.learn(candidate, self._course.body, self._course.camera, rate)
-            self._judge.learn(candidate.evidence, rate)
-            if not self._survey.use_depth:
-                self._adopt_depth()
-        if self._unscouted >= SCOUTING * (2 if period < VIDEO else 1) and log_odds >= SURE:
-            self._search.for_rivals(candidate.box, 1, self._unscouted)
-            self._unscouted = 0.0
+    def _learn(self, sighting: Sighting, period: float) -> None:
+        config, identity, (candidate, log_odds, looks) = self._config.appearance, self._identity, sighting
+        self._untaught += period
+        is_fit_to_teach = min(log_odds, identity.belief) > config.learnable and candidate.visibility.seen > 0.3
+        if self._untaught < config.update_interval or not is_fit_to_teach or self._context.age > 0:
+            return
+        rate, self._untaught = self._rate(min(self._untaught, config.update_interval + period), log_odds), 0.0
+        is_sure = identity.phase is Phase.SECURE and log_odds > self._config.search.sure and looks > config.bankable
+        self._appearance.learn(candidate, identity.target.motion.state, identity.target.motion.camera, rate, is_sure)
+        if not self._context.use_depth:
+            self._adopt_depth()
+        if is_sure:
+            self._checkpoint = self._appearance.checkpoint()
+            self._baseline = self._baseline.with_target(candidate, rate * candidate.visibility.seen)
 
     def _rate(self, elapsed: float, log_odds: float) -> float:
         """The share of a model to replace. It goes by time, so that any frame rate learns alike."""
@@ -115,9 +190,11 @@ class Fusion:
 
     def _adopt_depth(self) -> None:
         """A target that was chosen without depth gets its true size once it gives some."""
-        body = self._course.body
-        readings = sample_depth(self._survey.frame, body.window(self._course.camera))[self._model.shape.expected > 0.6]
+        motion = self._identity.target.motion
+        depth = sample_depth(self._context.frame, motion.state.window(motion.camera))
+        readings = depth[self._appearance.shape.expected > 0.6]
         if readings.size and np.mean(readings > 0) > 0.7:
-            factor = float(np.median(readings[readings > 0])) / body.z
-            self._model.shape.rescale(factor)
-            self._course.body, self._survey.use_depth = body.scaled(factor), True
+            factor = float(np.median(readings[readings > 0])) / motion.state.z
+            self._appearance.rescale(factor)
+            motion.state, self._context.use_depth = motion.state.scaled(factor), True
+            self._checkpoint = self._appearance.checkpoint()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core import Box, Frame, Window
 from rgbd_tracker_ros.vision.kernel import Grid
-from rgbd_tracker_ros.vision.sampling import sample_color, sample_depth
+from rgbd_tracker_ros.vision.sampling import sample_depth
 
 CELLS = 160 * 120
 
@@ -21,7 +21,6 @@ class DepthGrid(NamedTuple):
 
     window: Window
     depth: Grid  # metres, or NaN
-    lab: NDArray[Any]  # CIELAB colour
     rays: NDArray[Any]  # each cell's point at a depth of 1
     pitch: float  # radians between cells
 
@@ -30,12 +29,11 @@ class DepthGrid(NamedTuple):
         step = max(math.sqrt(area.area / CELLS), 1)
         window = Window.over(area, max(round(area.w / step), 1), max(round(area.h / step), 1))
         depth = _without_narrow_holes(sample_depth(frame, window))
-        lab = cv2.cvtColor(cv2.merge(list(sample_color(frame, window) / 255)), cv2.COLOR_BGR2Lab)
         fx, fy, cx, cy = frame.camera
         left, top = window.to_image(0, 0)
         rows, columns = np.indices(depth.shape, np.float32)
         across, down = (left - 0.5 - cx + columns * window.step_x) / fx, (top - 0.5 - cy + rows * window.step_y) / fy
-        return cls(window, depth, lab, np.dstack([across, down, np.ones_like(down)]), step / fx)
+        return cls(window, depth, np.dstack([across, down, np.ones_like(down)]), step / fx)
 
     @classmethod
     def whole(cls, frame: Frame) -> DepthGrid:
@@ -59,12 +57,6 @@ class DepthGrid(NamedTuple):
         return Box(
             *self.window.to_image(left - 0.5, top - 0.5), columns * self.window.step_x, rows * self.window.step_y
         )
-
-    def extent(self, cells: NDArray[np.bool_]) -> tuple[float, float]:
-        """Width and height in metres, at the cells' mean depth; 0 if they have none."""
-        _, _, columns, rows = cv2.boundingRect(cells.view(np.uint8))
-        metres = cv2.mean(self.depth, (cells & (self.depth > 0)).view(np.uint8))[0] * self.pitch
-        return columns * metres, rows * metres
 
 
 def _without_narrow_holes(depth: Grid) -> Grid:

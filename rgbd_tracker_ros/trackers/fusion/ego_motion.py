@@ -1,4 +1,4 @@
-"""The camera's own turning, from how the distant part of the picture moves."""
+"""The camera's own motion, from how the distant part of the picture moves."""
 
 from __future__ import annotations
 
@@ -7,35 +7,57 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_tracker_ros.trackers.fusion.grids import blur
-from rgbd_tracker_ros.trackers.fusion.patch import Patch
+from rgbd_tracker_ros.core import Pose, Window
+from rgbd_tracker_ros.vision.grids import blur, halve
 from rgbd_tracker_ros.vision.kernel import Grid, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.patch import Patch
 
-REACH = 5  # cells a frame
+REACH = 7  # cells of the halved picture: a fifth of its width in one frame
 AGREE = 0.2  # the share of the picture that must move as one
+JUMP = 0.15  # metres or radians in one frame, which a still picture shows to be a fault of the poses
 STILL = 0.22  # the share of its corners that show, by staying put, that the camera did too
 
 
-class Turn(NamedTuple):
-    """How still things moved in the picture."""
+class EgoMotion(NamedTuple):
+    """How still things moved in the picture since the last frame. Unless it `is_known`, it is none.
+
+    `step` takes a point from the last optical frame to this one, where both frames have a pose.
+    """
 
     x: float = 0.0  # pixels
     y: float = 0.0
     roll: float = 0.0  # radians about the centre
     centre: tuple[float, float] = (0.0, 0.0)
+    is_known: bool = True
+    step: Pose | None = None
 
     @classmethod
-    def between(cls, before: Patch, after: Patch) -> Turn:
-        """No turn at all, when too little of the picture agrees on one."""
+    def between(cls, before: Patch, after: Patch) -> EgoMotion:
+        """Block matching on a halved picture, then direct alignment (Lucas and Kanade 1981)."""
         old, new, window = blur(before.tones[0]), blur(after.tones[0]), after.window
         if _steady_corners(old, new) > STILL:
             return cls()
         weights = _remoteness(before.depth, after.depth)
-        shift = _best_shift(old, new, weights)
-        right, down, roll, agreement = _refine(old, new, weights, *shift, window.step_y / window.step_x)
-        if not (agreement > AGREE and max(abs(right), abs(down)) < 2 * REACH and abs(roll) < 0.3):
-            return cls()
+        right, down = _best_shift(halve(old), halve(new), halve(weights))
+        right, down, roll, agreement = _refine(old, new, weights, 2 * right, 2 * down, window.step_y / window.step_x)
+        if not (agreement > AGREE and max(abs(right), abs(down)) < 3 * REACH and abs(roll) < 0.3):
+            return cls(is_known=False)
         return cls(right * window.step_x, down * window.step_y, roll, (window.x, window.y))
+
+    def with_poses(self, before: Pose | None, after: Pose | None) -> EgoMotion:
+        if before is None or after is None:
+            return self
+        step = after.inverse() @ before
+        has_jumped = self.is_still and max(math.hypot(*step[:3]), 2 * math.hypot(*step[3:6])) > JUMP
+        return self if has_jumped else self._replace(step=step, is_known=True)
+
+    @property
+    def is_still(self) -> bool:
+        return self.is_known and self.x == self.y == 0
+
+    def cells(self, window: Window) -> tuple[int, int]:
+        """The shift right and down, in a window's whole cells."""
+        return round(self.x / window.step_x), round(self.y / window.step_y)
 
     def carry(self, x: float, y: float) -> tuple[float, float]:
         """Where a still thing went."""
@@ -72,18 +94,24 @@ def _remoteness(before: Grid, after: Grid) -> Grid:
 
 @kernel
 def _best_shift(old: Grid, new: Grid, weights: Grid) -> tuple[float, float]:
-    """In whole cells. Each cell's complaint is capped, so that things that move cannot outvote the rest."""
+    """In whole cells, by a truncated L1 cost over the overlap, so that things that move cannot outvote the rest."""
     rows, columns = new.shape
-    start, stop = REACH * (columns + 1), (rows - REACH) * columns - REACH
-    now, weight = new.ravel()[start:stop], weights.ravel()[start:stop]
-    least, right, down = np.inf, 0, 0
-    for y in range(-REACH, REACH + 1):
-        for x in range(-REACH, REACH + 1):
-            was, cost = old.ravel()[start - y * columns - x :], f32(1e-3)
-            for i in range(len(now)):
-                cost += weight[i] * min(abs(now[i] - was[i]), f32(0.1))
-            if cost * (1 + 0.01 * (abs(x) + abs(y))) < least:
-                least, right, down = cost * (1 + 0.01 * (abs(x) + abs(y))), x, y
+    now, weight, inside = new.ravel(), weights.ravel(), np.empty(new.size, f32)
+    least = 1e9
+    right = down = 0
+    for x in range(-REACH, REACH + 1):
+        for cell in range(new.size):
+            inside[cell] = weight[cell] * f32(0 <= cell % columns - x < columns)
+        for y in range(-min(REACH, rows // 4), min(REACH, rows // 4) + 1):
+            shift = y * columns + x
+            cost = total = f32(1e-3)
+            was, here, counted = old.ravel()[max(-shift, 0) :], now[max(shift, 0) :], inside[max(shift, 0) :]
+            for i in range(new.size - abs(shift)):
+                cost += counted[i] * min(abs(here[i] - was[i]), f32(0.1))
+                total += counted[i]
+            biased = cost / total * (1 + 0.02 * (abs(x) + abs(y)))
+            if biased < least:
+                least, right, down = biased, x, y
     return float(right), float(down)
 
 
@@ -91,10 +119,10 @@ def _best_shift(old: Grid, new: Grid, weights: Grid) -> tuple[float, float]:
 def _refine(
     old: Grid, new: Grid, weights: Grid, right: float, down: float, aspect: float
 ) -> tuple[float, float, float, float]:
-    """Gauss-Newton on shift, roll and brightness, ever deafer to cells that disagree. Last, the share that agrees."""
+    """Iteratively reweighted least squares on shift, roll and brightness. Last comes the share of inliers."""
     rows, columns = new.shape
     roll = lighter = agree = total = 0.0
-    for tolerance in (0.04, 0.02, 0.01):
+    for tolerance in (0.06, 0.04, 0.02, 0.01):
         xx, yy, rr = 0.01, 0.01, 2.0  # a blank picture moves nowhere
         xy = xr = yr = xe = ye = re = mean = 0.0
         agree = total = 1e-9

@@ -5,20 +5,20 @@ import math
 import numpy as np
 
 from rgbd_tracker_ros.core import Box, Silhouette
-from rgbd_tracker_ros.trackers.fusion.body import Body
-from rgbd_tracker_ros.trackers.fusion.grids import regridded
-from rgbd_tracker_ros.trackers.fusion.patch import Patch
+from rgbd_tracker_ros.trackers.fusion.config import ContextConfig
+from rgbd_tracker_ros.vision.grids import regridded
 from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
+from rgbd_tracker_ros.vision.segmentation.patch import Patch
+from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
-MEMORY = 20.0  # seconds
 TONE_TOLERANCE = 0.12  # by which a thing may change from one picture to the next
 
 
-class Bystanders:
-    """A label from 0 to 1 on each cell of the coarse picture, handed on from frame to frame."""
+class DistractorMap:
+    """`labels` has a value from 0 to 1 for each cell of the coarse picture, propagated by block matching."""
 
-    def __init__(self, picture: Patch) -> None:
-        self._picture, self.labels = picture, np.zeros_like(picture.depth)
+    def __init__(self, picture: Patch, config: ContextConfig) -> None:
+        self._picture, self._config, self.labels = picture, config, np.zeros_like(picture.depth)
 
     def advance(self, picture: Patch, right: int, down: int, period: float) -> None:
         old, reach = self._picture, 2 if period < 0.15 else 3  # cells
@@ -26,7 +26,11 @@ class Bystanders:
         labels = _inherit(
             old.tones, old.depth, self.labels, picture.tones, picture.depth, right, down, reach, tolerance
         )
-        self._picture, self.labels = picture, np.maximum(labels * math.exp(-period / MEMORY), 1e-6)
+        kept = math.exp(-period / self._config.distractor_memory) * self._config.distractor_map
+        self._picture, self.labels = picture, np.maximum(labels * kept, 1e-6)
+
+    def clear(self) -> None:
+        self.labels = np.zeros_like(self.labels)
 
     def within(self, patch: Patch) -> Grid:
         window = self._picture.window
@@ -34,13 +38,16 @@ class Bystanders:
             self.labels, self._picture.depth, patch.depth, patch.window.affine, window.step_x, window.step_y
         )
 
-    def mark(self, silhouette: Silhouette, box: Box, body: Body, holes: bool, rate: float) -> None:
-        """All but the mask is a bystander, save what is in the target's box and at its depth: that may be either."""
+    def mark(self, silhouette: Silhouette, box: Box, state: TargetState, holes: bool, rate: float) -> None:
+        """All but the mask is a distractor, save what is in the target's box and at its depth: that may be either."""
         window = self._picture.window
         left, top = box.x / window.step_x - 1, box.y / window.step_y - 1
         right, bottom = (box.x + box.w) / window.step_x, (box.y + box.h) / window.step_y
-        mask, reach = regridded(silhouette.cells, silhouette.window, window), 1.3 * body.thickness + abs(body.lean) / 2
-        _mark(self.labels, self._picture.depth, mask, left, top, right, bottom, body.z, reach, holes, rate)
+        mask, reach = (
+            regridded(silhouette.cells, silhouette.window, window),
+            1.3 * state.thickness + abs(state.lean) / 2,
+        )
+        _mark(self.labels, self._picture.depth, mask, left, top, right, bottom, state.z, reach, holes, rate)
 
 
 @kernel

@@ -9,6 +9,9 @@ import pytest
 
 from rgbd_tracker_ros import Frame, State, create_tracker
 from rgbd_tracker_ros.simulation import SITUATIONS, Scene
+from rgbd_tracker_ros.trackers.fusion.config import FusionConfig, SearchConfig
+from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
+from rgbd_tracker_ros.trackers.fusion.tracker import Fusion
 
 SIZE = 400, 300
 SLIVER = 0.9  # hidden beyond this share, either answer is right
@@ -107,3 +110,59 @@ def test_a_target_that_vanishes_is_lost_and_is_still_found_an_hour_later():
     missing = [at(elsewhere, stamp) for stamp in np.linspace(10, 3600, 100)]
     assert {estimate.state for estimate in missing} == {State.LOST}
     assert overlap(last, [at(last.frame, 3601 + step / 30) for step in range(3)][-1]) > 0.8
+
+
+def test_dark_first_frames_do_not_spoil_the_model():
+    def dimmed(frame):
+        return frame.with_images((0.4 * frame.color).astype(np.uint8), frame.depth) if frame.stamp < 0.15 else frame
+
+    assert success(follow(list(Scene("people", seed=11, size=SIZE, rate=15)), dimmed)) >= 0.9
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+def test_a_black_picture_without_depth_shows_no_target(noise):
+    first, tracker, random = Scene("table", seed=11, size=SIZE)[0], create_tracker("fusion"), np.random.default_rng(0)
+    tracker.start(first.frame, first.box)
+    for index in range(1, 60):
+        color = random.integers(noise + 1, size=first.frame.color.shape, dtype=np.uint8)
+        estimate = tracker.update(Frame(color, 0 * first.frame.depth, index / 30, first.frame.intrinsics))
+        assert (estimate.box, estimate.occluded_fraction) == (None, 0)
+
+
+def test_a_person_who_starts_cut_off_becomes_whole():
+    shots = list(Scene("people", seed=11, size=SIZE, rate=15))[:30]
+    tracker, (x, y, w, h) = create_tracker("fusion"), shots[0].box
+    for index, shot in enumerate(shots):
+        rows = min(int(y + 0.55 * h) + 10 * max(index - 2, 0), SIZE[1])
+        images = (np.roll(image, SIZE[1] - rows, 0) for image in (shot.frame.color, shot.frame.depth))
+        frame = shot.frame.with_images(*images)
+        estimate = tracker.update(frame) if index else tracker.start(frame, (x, y + SIZE[1] - rows, w, h))
+    assert overlap(shot, estimate) > 0.75
+
+
+def test_someone_in_full_view_is_not_called_occluded():
+    pairs = [pair for name in ("people", "leaves_view", "camera_motion") for pair in followed(name)]
+    clear = [estimate.state for shot, estimate in pairs if shot.box and estimate.box and shot.occluded_fraction < 0.01]
+    assert clear.count(State.VISIBLE) > 0.95 * len(clear)
+
+
+def test_a_corrected_box_moves_the_track_to_it():
+    shots, tracker = list(Scene("look_alike", seed=11, size=SIZE, rate=15))[:4], create_tracker("fusion")
+    tracker.start(shots[0].frame, shots[0].box)
+    tracker.update(shots[1].frame)
+    tracker.correct(shots[1].others[0].box)
+    assert all(tracker.update(shot.frame).box.overlap(shot.others[0].box) > 0.7 for shot in shots[2:])
+
+
+def test_a_detectors_box_finds_a_lost_target_where_no_search_would():
+    scene = Scene(seed=11, size=SIZE)
+    first, last = scene[0], scene[len(scene) - 1]
+    tracker = Fusion(FusionParameters(), FusionConfig(search=SearchConfig(proposals=False)))
+    tracker.start(first.frame, first.box)
+
+    def at(step):
+        return tracker.update(Frame(last.frame.color, last.frame.depth, step / 10, last.frame.intrinsics))
+
+    assert [at(step).box for step in range(1, 6)] == [None] * 5
+    tracker.propose([last.box])
+    assert overlap(last, [at(step) for step in range(6, 9)][-1]) > 0.8

@@ -1,0 +1,66 @@
+"""The constants of each stage that were not fitted. Users set `FusionParameters`; these are for experiments."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ContextConfig:
+    light: bool = True
+    ego_motion: bool = True
+    distractor_map: bool = True
+    shelf_life: float = 0.045  # seconds for which a coarse picture serves while all is calm
+    distractor_memory: float = 20.0  # seconds
+    exposure_memory: float = 10.0  # seconds; small errors in the light's drift must not add up for ever
+
+
+@dataclass(frozen=True)
+class AppearanceConfig:
+    network: bool = True  # without it, the mask is the expected shape at the target's depth
+    correlation_filter: bool = True
+    view_bank: bool = True  # without it, only the first view is kept
+    update_interval: float = 0.15  # seconds; at video rate, one frame has little to add to the last
+    learnable: float = 1.5  # log odds from which a sighting teaches
+    bankable: float = -2.0  # log odds by looks alone, from which a view may join the bank
+    sliver: float = 0.07  # of the target; any less could be anything
+    distractor_penalty: float = 0.65  # the share of its colour odds that a distractor's cell loses
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    proposals: bool = True
+    look_alikes: bool = True  # looking at other things, and following them, while the target is in sight
+    sure: float = 3.0  # log odds from which no other place is examined
+    video_period: float = 0.075  # seconds; frames that come faster share out the searching
+    scouting_interval: float = 0.4  # seconds between looks at other things
+    inhibition: float = 3.0  # seconds for which a place that was examined is passed over, unless it changes
+    promising: float = -3.0  # log odds from which a tentative track is examined again
+
+
+@dataclass(frozen=True)
+class IdentityConfig:
+    """Bars and margins are in log odds."""
+
+    sequential_test: bool = True  # without it, one good frame confirms a candidate
+    rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
+    grace: float = 0.5  # seconds unseen, after which a sighting is tentative
+    single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
+    view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth
+    poor_looks: float = -1.0  # new views count against a track under this, and for it over the next
+    good_looks: float = 1.0
+    bar_growth: float = 0.7  # for each e-fold of seconds searched, and of tracks turned down
+    highest_bar: float = 2.2
+    secure: float = 5.0  # the belief at which probation ends
+    kept: float = 2.5  # the belief under which a target on probation is given up as soon as it is lost
+    revoked: float = -1.5  # over the bar, at which a target on probation is given up
+    switch_margin: float = 4.0  # by which a claimant's looks must beat the incumbent's
+    claimant_looks: float = 1.0  # the least that those looks must be
+    exclusion_memory: float = 20.0  # seconds
+    exclusion_margin: float = 6.0  # more, if the two were seen together while the incumbent was beyond doubt
+
+
+@dataclass(frozen=True)
+class FusionConfig:
+    context: ContextConfig = ContextConfig()
+    appearance: AppearanceConfig = AppearanceConfig()
+    search: SearchConfig = SearchConfig()
+    identity: IdentityConfig = IdentityConfig()

@@ -1,0 +1,156 @@
+"""Which track is the target: a sequential test (Wald 1945) whose verdict can always be taken back."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum, auto
+
+from rgbd_tracker_ros.trackers.fusion.appearance import Candidate
+from rgbd_tracker_ros.trackers.fusion.config import IdentityConfig
+from rgbd_tracker_ros.trackers.fusion.ego_motion import EgoMotion
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
+from rgbd_tracker_ros.trackers.fusion.scorer import Sighting
+from rgbd_tracker_ros.trackers.fusion.tracks import Track
+from rgbd_tracker_ros.vision.segmentation.state import SPAN, TargetState
+
+MOST_TRACKS, TRACK_LIFE = 6, 1.5  # other tracks, and the seconds for which one may go unseen
+GATE = 0.2  # the least closeness at which a sighting continues a track
+
+
+class Phase(Enum):
+    SECURE = auto()  # followed since it was chosen, or proven since
+    PROBATION = auto()  # found again and reported, while the test goes on
+    SEARCHING = auto()  # unseen, so that whatever is found is tentative
+
+
+class Identity:
+    """`target` is the confirmed track, and `others` are look-alikes and tentative tracks.
+
+    `was_mistaken` says that the last decision took back an earlier one, so what was learned since must be undone.
+    """
+
+    def __init__(self, motion: MotionModel, threshold: float, config: IdentityConfig) -> None:
+        self.target, self.others, self.phase = Track(motion, config), list[Track](), Phase.SECURE
+        self.was_mistaken, self._threshold, self._config = False, threshold, config
+        self._bar, self._turned_down = 0.0, 0
+        self._before: Track | None = None  # the target before the one on probation
+
+    @property
+    def belief(self) -> float:
+        """The log odds that the confirmed track is the target, wherever it is now."""
+        if self.phase is not Phase.PROBATION:
+            return math.inf
+        return self.target.evidence - self._bar - self._config.revoked
+
+    @property
+    def sureness(self) -> float:
+        """From 0 to 1: how far other things may be ruled out for being in sight beside it."""
+        return probability(min(self.belief - 2, self.target.looks + 3))
+
+    def predict(self, period: float, zoom: tuple[float, float], ego_motion: EgoMotion) -> None:
+        self.was_mistaken = False
+        if self.target.motion.unseen > 0 and self.target.motion.unseen + period > self._config.grace:
+            if self.belief < self._config.kept:
+                self._revoke()
+            self.phase = Phase.SEARCHING
+        self.others = [track for track in self.others if track.motion.unseen < max(TRACK_LIFE, 3 * period)]
+        for track in (self.target, *self.others, *([self._before] if self._before else [])):
+            track.motion.zoom(*zoom)
+            track.motion.advance(period, ego_motion)
+            track.exclusion *= math.exp(-period / self._config.exclusion_memory)
+
+    def vouch(self, state: TargetState) -> None:
+        """The user says that the target is here."""
+        self.target.motion.place(state)
+        self.phase, self._before, self._turned_down = Phase.SECURE, None, 0
+        self.others = [track for track in self.others if track.closeness(state) < GATE]
+
+    def taken(self, state: TargetState) -> float:
+        """From 0 to 1: how well something that is known not to be the target accounts for this state."""
+        return max((track.exclusion * track.closeness(state) for track in self.others), default=0.0)
+
+    def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
+        """The target, of what was seen in its predicted place and elsewhere, if any is."""
+        sightings = [expected, *elsewhere] if expected else elsewhere
+        # A jump from the predicted place must stand up as one frame alone.
+        scored = [(one.log_odds - self._config.single_frame * (one is not expected), one) for one in sightings]
+        log_odds, best = max(scored, key=lambda pair: pair[0], default=(-math.inf, None))
+        is_direct = self.phase is not Phase.SEARCHING or not self._config.sequential_test
+        if best is None or log_odds < self._threshold or not is_direct:
+            return self._test(self._associate(sightings))
+        self.target.observe(best, is_confirmed=True)
+        rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
+        if self._config.rollback and (claim := self._better_claim(rivals)):
+            self.was_mistaken = True
+            return self._confirm(*claim, bar=claim[0].evidence)
+        if self.belief < self._threshold and self._revoke():
+            return None
+        if self.belief > self._config.secure:
+            self.phase, self._before, self._turned_down = Phase.SECURE, None, 0
+        for track, _ in rivals:
+            track.exclusion = max(track.exclusion, self.sureness * probability(best.log_odds))
+        return best
+
+    def _associate(self, sightings: list[Sighting]) -> list[tuple[Track, Sighting]]:
+        """Each sighting continues the nearest track, or starts one. A second look at one thing is left out."""
+        pairs: list[tuple[Track, Sighting]] = []
+        for sighting in sorted(sightings, key=lambda one: -one.log_odds):
+            state, visibility = sighting.candidate.state, sighting.candidate.visibility
+            if not all(are_apart(sighting.candidate, other.candidate) for _, other in pairs):
+                continue
+            free = [track for track in self.others if track.motion.unseen > 0 and track.closeness(state) > GATE]
+            track = max(free, key=lambda one: one.closeness(state), default=None)
+            if track is None:
+                track = Track(self.target.motion.started_at(state), self._config)
+                self.others.append(track)
+                self._turned_down += self.phase is Phase.SEARCHING
+            track.motion.correct(state, state, visibility.seen, visibility.has_depth)
+            track.observe(sighting, is_confirmed=False)
+            pairs.append((track, sighting))
+        self.others = sorted(self.others, key=lambda track: -track.looks)[:MOST_TRACKS]
+        return pairs
+
+    def _test(self, pairs: list[tuple[Track, Sighting]]) -> Sighting | None:
+        """The longer and the wider the search, the more chances an impostor has had, and the higher the bar."""
+        config, effort = self._config, (1 + self.target.motion.unseen) * (1 + self._turned_down / MOST_TRACKS)
+        bar = min(config.bar_growth * math.log(effort), config.highest_bar)
+        passed = [pair for pair in pairs if min(pair[0].evidence - bar, pair[1].log_odds) > self._threshold]
+        return self._confirm(*max(passed, key=lambda pair: pair[0].evidence), bar) if passed else None
+
+    def _better_claim(self, rivals: list[tuple[Track, Sighting]]) -> tuple[Track, Sighting] | None:
+        config = self._config
+        for track, sighting in rivals:
+            exclusion = max(track.exclusion, sighting.candidate.resemblance.distractor)
+            margin = config.switch_margin + config.exclusion_margin * exclusion
+            if track.frames > 1 and track.looks > max(self.target.looks + margin, config.claimant_looks):
+                return track, sighting
+        return None
+
+    def _revoke(self) -> bool:
+        if not (self._config.rollback and self._before):
+            return False
+        self.others.append(self.target)
+        self.target, self._before, self.phase, self.was_mistaken = self._before, None, Phase.SEARCHING, True
+        return True
+
+    def _confirm(self, track: Track, sighting: Sighting, bar: float) -> Sighting:
+        self.others = [other for other in self.others if other is not track]
+        self._before, self.target = self._before or self.target, track
+        self.phase, self._bar = Phase.PROBATION, bar
+        return sighting._replace(log_odds=max(sighting.log_odds, self.belief))
+
+
+def are_apart(one: Candidate, other: Candidate) -> bool:
+    """Whether they are two things, and not two looks at one."""
+    window, apart = other.hypothesis.patch.window, 0.8 * SPAN
+    is_beside = (
+        abs(one.state.x - other.state.x) > apart * window.step_x
+        or abs(one.state.y - other.state.y) > apart * window.step_y
+    )
+    return (is_beside and one.box.overlap(other.box) < 0.2) or abs(
+        one.state.z - other.state.z
+    ) > 1.2 * other.state.thickness
+
+
+def probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)

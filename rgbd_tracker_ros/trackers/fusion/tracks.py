@@ -1,0 +1,56 @@
+"""Each thing that has passed for the target is followed as a track, so that evidence about it adds up."""
+
+from __future__ import annotations
+
+import math
+
+from rgbd_tracker_ros.trackers.fusion.config import IdentityConfig
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
+from rgbd_tracker_ros.trackers.fusion.scorer import Sighting
+from rgbd_tracker_ros.vision.kernel import Stack
+from rgbd_tracker_ros.vision.segmentation.state import TargetState
+
+SAME_VIEW, OTHER_VIEW = 0.9, 0.6  # texture correlations between which a sighting counts as part of a new view
+
+
+class Track:
+    """One thing's motion, and running means of the log odds that it is the target.
+
+    `looks` is from the bank of views alone. `prior` is what all other cues add; it stops changing once the track is
+    confirmed, since keeping to its own course says nothing of who it is. `exclusion`, from 0 to 1, is how surely it
+    has been in sight together with the target.
+    """
+
+    def __init__(self, motion: MotionModel, config: IdentityConfig) -> None:
+        self.motion, self._config = motion, config
+        self.looks = self.prior = self.exclusion = 0.0
+        self.frames, self._views = 0, 1.0
+        self._last_view: Stack | None = None
+
+    @property
+    def evidence(self) -> float:
+        """Log odds. Frames that repeat one view average out its noise, but only new views add to it, for or against."""
+        config = self._config
+        beyond = self.looks - min(max(self.looks, config.poor_looks), config.good_looks)
+        gathered = config.view_gain * math.log(self._views) * beyond
+        return self.looks + self.prior + gathered - config.single_frame / self.frames
+
+    def observe(self, sighting: Sighting, is_confirmed: bool) -> None:
+        self.frames += 1
+        rate = max(1 / self.frames, 0.2 * sighting.candidate.visibility.seen if is_confirmed else 0.5)
+        self.looks += rate * (sighting.looks - self.looks)
+        if not is_confirmed:
+            self.prior += rate * (sighting.log_odds - sighting.looks - self.prior)
+        signature = sighting.candidate.signature
+        if self._last_view is None:
+            self._last_view = signature.aligned()
+        elif (likeness := signature.texture_match(self._last_view)) < SAME_VIEW:
+            self._views += min((SAME_VIEW - likeness) / (SAME_VIEW - OTHER_VIEW), 1)
+            self._last_view = signature.aligned()
+
+    def closeness(self, state: TargetState) -> float:
+        """From 0 to 1: whether something in this state is this thing."""
+        motion, own = self.motion, self.motion.state
+        across, down = (state.x - own.x) * own.z / motion.camera.fx, (state.y - own.y) * own.z / motion.camera.fy
+        distance = (across / (0.4 * own.width + motion.spread)) ** 2 + (down / (0.4 * own.height + motion.spread)) ** 2
+        return math.exp(-distance - ((state.z - own.z) / (0.5 * own.thickness + motion.spread_z)) ** 2)
