@@ -26,7 +26,8 @@ class Peer:
 
     def update(self, frame: Frame) -> Estimate:
         found, box = self._tracker.update(frame.color)
-        return Estimate(State.VISIBLE, Box(*box)) if found else Estimate(State.LOST)
+        confidence = self._tracker.getTrackingScore() if isinstance(self._tracker, _opencv.TrackerNano) else 1.0
+        return Estimate(State.VISIBLE, Box(*box), confidence) if found else Estimate(State.LOST)
 
 
 def peers(nano: Path | None) -> dict[str, Callable[[], Tracker]]:

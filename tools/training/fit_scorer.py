@@ -1,0 +1,60 @@
+"""Fitting the two networks that score candidates."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from rgbd_tracker_ros.trackers.fusion.cues import CUES, IDENTITY_CUES
+from rgbd_tracker_ros.trackers.fusion.views import Match
+from rgbd_tracker_ros.vision.segmentation.network import Weights
+from tools.training.footage import Array, Random
+
+PRIOR_ODDS = 2.0  # the target counts this many times, since the clips hold far more impostors than ordinary footage
+COPY_SECONDS = 2.0
+UNITS, STEPS, BATCH = 32, 3000, 512
+# A score never falls with the first of these, and never rises with the second, in rooms unlike any that it has seen.
+FOR = {*Match._fields, "seen", "quality", "peak", "recent_colors", "recent_texture", "log_likelihood", "same_room"}
+AGAINST = {"usual_colors", "usual_texture", "usual_chroma", "rival_colors", "rival_texture", "change", "distractor"}
+AGAINST |= {"sigmas_across", "sizes_across", "sigmas_nearer", "sigmas_farther", "thicknesses_nearer", "taken"}
+
+
+def fit_scorers(random: Random, rows: Array, chances: Array) -> Weights:
+    """`rows` are as `collect` gives them, and `chances` says how often each is to be drawn.
+
+    Only motion tells a copy from the target, so copies teach neither looks nor the search after a long absence.
+    """
+    cues, labels, is_copy = rows[:, :-2], rows[:, -2], rows[:, -1] > 0
+    is_recent = cues[:, CUES.index("unseen")] < np.log1p(10 * COPY_SECONDS)
+    return {
+        "tracking": _fit(random, cues, labels, chances * (is_recent | ~is_copy) * (1 + (PRIOR_ODDS - 1) * labels)),
+        "identity": _fit(random, cues[:, : len(IDENTITY_CUES)], labels, chances * ~is_copy),
+    }
+
+
+def _fit(random: Random, cues: Array, labels: Array, chances: Array) -> Array:
+    """Logistic regression plus a monotonic hidden layer (Sill 1997), in the form that CandidateScorer reads."""
+    mean, deviation = cues.mean(0), cues.std(0) + 0.03
+    inputs, wanted = torch.tensor((cues - mean) / deviation).float(), torch.tensor(labels).float()
+    signs = torch.tensor([(name in FOR) - (name in AGAINST) for name in CUES[: cues.shape[1]]])
+    weights, biases, outputs = (
+        torch.tensor(start).float().requires_grad_()
+        for start in (random.normal(0, 0.15, (UNITS, len(signs))), random.normal(0, 0.5, UNITS), np.full(UNITS, 0.3))
+    )
+    optimiser, noise = torch.optim.Adam([weights, biases, outputs]), torch.Generator().manual_seed(0)
+    for step, picks in enumerate(random.choice(len(cues), (STEPS, BATCH), p=chances / chances.sum())):
+        values = (inputs[picks] + 0.07 * torch.randn(BATCH, len(signs), generator=noise)) @ weights.T + biases
+        log_odds = torch.cat([values[:, :1], values[:, 1:] * (1 + values[:, 1:] ** 2).rsqrt()], 1) @ outputs
+        decay = 3e-5 * (weights.square().sum() + outputs.square().sum())
+        (functional.binary_cross_entropy_with_logits(log_odds, wanted[picks]) + decay).backward()
+        optimiser.param_groups[0]["lr"] = 0.02 * (1 - step / STEPS)
+        optimiser.step()
+        optimiser.zero_grad()
+        with torch.no_grad():
+            weights *= weights * signs >= 0
+            outputs.clamp_(min=0)
+    scaled = weights.detach().numpy() / deviation
+    return np.column_stack([scaled, biases.detach().numpy() - scaled @ mean, outputs.detach().numpy()]).astype(
+        np.float32
+    )
