@@ -154,7 +154,7 @@ def test_every_output_has_the_images_header_and_the_pose_is_silent_while_hidden(
     everything = ["detections_3d", "mask", "labels", "overlay", "pose", "odometry"]
     rig.listen(*everything, "prediction")
     rig.listen_to("/tf", TFMessage)
-    rig.plug_in().start(target=START, publish_tf=True, frame_id="true_optical", tracker="constrained").connected()
+    rig.plug_in().start(target=START, publish_tf=True, frame_id="true_optical").connected()
     rig.select("other", BYSTANDER)
     rig.play(range(5))
     for index in range(5, 10):

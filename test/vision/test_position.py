@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, State, Window
 from rgbd_tracker_ros.simulation import Scene
-from rgbd_tracker_ros.trackers import create_tracker
+from rgbd_tracker_ros.trackers import TRACKERS, create_tracker
 from rgbd_tracker_ros.vision.position import PositionEstimator
 
 CAMERA = (200.0, 200.0, 159.5, 119.5)
@@ -192,7 +192,7 @@ def test_there_is_a_prediction_only_while_unseen_and_not_lost():
     assert hidden.position == pytest.approx((0, 0, 2), abs=0.01) and others == [None, None]
 
 
-@pytest.mark.parametrize("name", ["constrained", "depth_context"])
+@pytest.mark.parametrize("name", TRACKERS)
 def test_a_hidden_target_is_within_three_sigma_of_its_prediction(name):
     scores, sigmas = [], []
     for situation in ("occlusion", "leaves_view", "people"):

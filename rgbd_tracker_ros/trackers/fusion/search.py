@@ -70,7 +70,7 @@ class Search:
         motion, count = identity.target.motion, budget - len(tracks)
         states, self.suggested = self.suggested[:count], self.suggested[count:]
         if config.proposals and count > len(states):
-            weights = (1 - 0.6 * self._context.distractors.labels) * (1 - 0.85 * self._visited)
+            weights: Grid = (1 - f32(0.6) * self._context.distractors.labels) * (1 - f32(0.85) * self._visited)
             states += propose(self._context.picture, colors, weights, motion, count - len(states))
         for state in states:
             self._visit(state.box(motion.camera))
