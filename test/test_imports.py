@@ -12,7 +12,8 @@ PACKAGE = Path(__file__).parents[1] / "rgbd_tracker_ros"
 ORDER = ["core", "vision", "trackers", "targets", "camera", "messages", "drawing", "simulation"]
 ORDER += ["recordings", "replay", "evaluation"]
 LAYERS = {folder: level for level, folder in enumerate(ORDER)} | {"ros": len(ORDER), "cli": len(ORDER)}
-LIBRARIES = {"av", "cv2", "mcap", "numba", "numpy", "PIL", "pyfftw", "rosbags", "tqdm"}  # setup.py's; none needs ROS
+# What setup.py declares, and Numba's own llvmlite. None needs ROS.
+LIBRARIES = {"av", "cv2", "llvmlite", "mcap", "numba", "numpy", "PIL", "pyfftw", "rosbags", "tqdm"}
 LIBRARIES |= {"apsw", "backports", "compression", "lz4", "ruamel"}  # which come with rosbags
 
 
