@@ -151,13 +151,11 @@ def test_a_search_goes_to_the_last_sighting_faces_the_prediction_and_looks_about
         wait_until(lambda: not robot.driving)
         robot.state = "lost"
         wait_until(lambda: is_searching(robot))
-    for degrees in (90, 140, 190, 40):
+    for degrees in (90, 135):
         wait_until(lambda: is_searching(robot))
         assert robot.goals[-1].pose.pose.orientation.w == pytest.approx(math.cos(math.radians(degrees) / 2))
         robot.arrived = True
         wait_until(lambda: not robot.arrived)
-    time.sleep(0.5)
-    assert not robot.driving
     robot.seen = True
     wait_until(lambda: robot.driving and robot.goals[-1].behavior_tree == "tree.xml")
 

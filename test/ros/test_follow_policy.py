@@ -1,6 +1,7 @@
 """The follower's decisions, with no ROS."""
 
 import math
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,7 @@ def hide(policy, until, velocity=(0.0, -1.0)):
     for tick in range(1, round(10 * until) + 1):
         time = tick / 10
         policy.missed(time, time)
-        policy.predicted(time, 3 + velocity[0] * time, 1 + velocity[1] * time)
+        policy.predicted(time, Pose(3 + velocity[0] * time, 1 + velocity[1] * time))
     return policy.mode(until)
 
 
@@ -35,12 +36,27 @@ def test_the_goal_is_the_last_sighting_turned_to_the_prediction():
 
 @pytest.mark.parametrize("side", [-1, 1])
 def test_it_looks_first_to_the_side_that_the_target_was_turning_to_and_then_stops(side):
-    hide(policy := Policy(search_time=5), 2, velocity=(0.7, side * 0.7))
-    looks = []
-    while policy.mode(2) is Mode.SEARCH:
-        looks.append(side * math.degrees(policy.search_goal.yaw))
-        policy.looked()
-    assert looks == pytest.approx([45, 95, 145, -5]) and policy.mode(2) is Mode.STOP
+    hide(policy := Policy(search_time=50), 2, velocity=(0.7, side * 0.7))
+    looks = {}
+    for time in range(2, 20):
+        policy.missed(time, time)
+        if policy.mode(time) is Mode.SEARCH:
+            looks[time] = side * math.degrees(policy.search_goal.yaw)
+            policy.looked()
+    assert looks == pytest.approx({2: 45, 4: 90, 6: 0, 8: 45}) and policy.mode(19) is Mode.STOP
+
+
+@pytest.mark.parametrize("rated_first", [False, True])
+def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal(rated_first):
+    policy = Policy(search_time=5)
+    sightings = [(Pose(3, 0.1 * tick), 0.0) for tick in range(11)] + [(Pose(2.5, 1), 0.7)] * 3
+    for tick, (pose, hidden) in enumerate(sightings):
+        reports = [partial(policy.seen, tick / 10, tick / 10, pose), partial(policy.trail.rate, tick / 10, 0.9, hidden)]
+        for report in reports[:: -1 if rated_first else 1]:
+            report()
+    policy.missed(3, 3)
+    policy.predicted(3, Pose(2, 1))
+    assert policy.mode(3) is Mode.SEARCH and policy.search_goal == pytest.approx(Pose.planar(3, 1, math.pi / 2))
 
 
 def test_the_robot_keeps_its_distance_from_a_target_that_was_standing():
@@ -58,7 +74,7 @@ def test_reports_from_before_a_sighting_do_not_undo_it():
     hide(policy := Policy(search_time=50), 2)
     policy.seen(2.1, 2.1, Pose(5, 5))
     policy.missed(2.1, 2.0)
-    policy.predicted(2.0, 3, -1)
+    policy.predicted(2.0, Pose(3, -1))
     assert policy.mode(2.2) is Mode.FOLLOW
     policy.missed(4, 4)
     assert policy.mode(4) is Mode.FOLLOW  # since there has been no new prediction

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 from collections.abc import Iterator
 
-from rgbd_tracker_ros.core import Estimate, Frame, State
+from rgbd_tracker_ros.core import Estimate, Frame, Pose, State
 from rgbd_tracker_ros.messages.builder import target_pose
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
 from rgbd_tracker_ros.simulation.robot import HEIGHTS, Goal, Robot
@@ -31,8 +31,9 @@ def follow(robot: Robot, policy: Policy, tracker: str = DEFAULT_TRACKER) -> Iter
         elif estimate.position:
             sighting = Goal(target_pose(frame, estimate.position), now, follow=True)
             policy.seen(now, now, sighting.pose)
+            policy.trail.rate(now, estimate.confidence, estimate.occluded_fraction)
         if estimate.predicted:
-            policy.predicted(now, *estimate.predicted.position[:2])
+            policy.predicted(now, Pose(*estimate.predicted.position))
 
         wanted = policy.mode(now)
         if wanted is running is Mode.FOLLOW:

@@ -11,6 +11,7 @@ import math
 import signal
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 import rclpy
@@ -101,14 +102,21 @@ class Follower(Node):
         self._updates.publish(pose)
 
     def _on_prediction(self, prediction: PoseWithCovarianceStamped) -> None:
-        self._policy.predicted(_stamp(prediction), *pose_of(prediction.pose)[:2])
+        self._policy.predicted(_stamp(prediction), pose_of(prediction.pose))
 
     def _on_state(self, report: DiagnosticArray) -> None:
         """A target that is seen and has no pose, or that has been removed, is not searched for."""
         if self._pose and self._pose.header.frame_id == report.header.frame_id:  # a frame that moves with the camera
             self.get_logger().warning("No search without the tracker's fixed_frame, such as odom", once=True)
-        elif any(status.name == PRIMARY and status.message in UNSEEN for status in report.status):
-            self._policy.missed(time.monotonic(), _stamp(report))
+            return
+        for status in (status for status in report.status if status.name == PRIMARY):
+            if status.message in UNSEEN:
+                self._policy.missed(time.monotonic(), _stamp(report))
+            else:
+                with suppress(KeyError, ValueError):  # another node's report; the sighting then goes unrated
+                    values = {entry.key: entry.value for entry in status.values}
+                    confidence, hidden = float(values["confidence"]), float(values["occluded_fraction"])
+                    self._policy.trail.rate(_stamp(report), confidence, hidden)
 
     def _on_answer(self, answer: Any) -> None:
         goal = answer.result()
