@@ -24,7 +24,7 @@ def main() -> int:
     )
     parser.add_argument("--tracker", choices=TRACKERS, default=DEFAULT_TRACKER)
     parser.add_argument("--video", type=Path, default="demo.mp4", help="where to write it (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=1, help="for follow: the run, as the benchmark numbers them")
+    parser.add_argument("--seed", type=int, default=5, help="for follow: the run, as the benchmark numbers them")
     args = parser.parse_args()
     if os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "OFF":
         parser.error("the demo's nodes cannot find each other while ROS_AUTOMATIC_DISCOVERY_RANGE is OFF")

@@ -46,7 +46,7 @@ class Corridors:
         behind, ahead = vary(1, 0.3), vary(2, 1)
         self.actors = [
             self._person(times, stops),
-            self._stranger(SETS_OFF + (passage + behind - stops[0, 0]) / speed, (passage, 0), (0, crossing)),
+            self._stranger(SETS_OFF + (passage + behind - stops[0, 0]) / speed, (passage, 0), (0, crossing), 4.5),
             self._stranger(times[1] + ahead / speed, (first + LANE, side * (LANE + ahead)), (0, -side)),
             self._stranger(times[2] + order * vary(1.5, 0.5), (first, second + side * LANE), (onward, 0)),
         ]
@@ -59,9 +59,11 @@ class Corridors:
     def _person(self, times: NDArray[np.float64], stops: NDArray[np.float64]) -> Actor:
         return self._props.person(route([(time, -y, x) for time, (x, y) in zip(times, stops, strict=True)]))
 
-    def _stranger(self, time: float, place: tuple[float, float], direction: tuple[float, float]) -> Actor:
-        """Walks straight through this place at this time."""
-        along = np.array([-6.0, 6.5])
+    def _stranger(
+        self, time: float, place: tuple[float, float], direction: tuple[float, float], on: float = 6.5
+    ) -> Actor:
+        """Walks straight through this place at this time, and stops `on` metres further, clear of the target's way."""
+        along = np.array([-6.0, on])
         speed = self._props.random.uniform(*STRANGER_SPEEDS)
         return self._person(time + along / speed, np.asarray(place) + np.outer(along, direction))
 

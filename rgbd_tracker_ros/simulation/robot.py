@@ -21,7 +21,7 @@ REPLAN, STANDOFF = 1.0, 1.0  # seconds and metres, as in Nav2's follow_point.xml
 PATIENCE = 12.0  # seconds for which the target waits at the end
 BESIDE = 1.6  # metres from the target, within which the base has caught up
 IN_THE_WAY = 0.35  # metres: the base waits while somebody is this near the point that is as far ahead of it
-LOOKS_AT = 2.5, 1.1  # the camera is tilted to the point this many metres ahead and high
+LOOKS_AT = 2.5, 0.85  # the camera is tilted to a person's middle: this many metres ahead, and high
 SHAKE = 0.3  # the deviation of the camera's pitch and roll at full speed, in degrees, of which TF knows nothing
 
 
@@ -39,7 +39,7 @@ class Robot:
     It knows the walls and its true pose, as Nav2 does from its map. Frames have the drifting odometry's pose.
     """
 
-    def __init__(self, seed: int, size: tuple[int, int] = (320, 240), rate: float = 10.0) -> None:
+    def __init__(self, seed: int, size: tuple[int, int] = (320, 240), rate: float = 15.0) -> None:
         if seed < 0:
             raise ValueError(f"a seed must be 0 or more; got {seed}")
         self.height, self.rate = HEIGHTS[seed % 2], rate

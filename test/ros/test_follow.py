@@ -145,13 +145,13 @@ def test_a_search_goes_to_the_last_sighting_faces_the_prediction_and_looks_about
     wait_until(lambda: is_searching(robot))
     goal = robot.goals[-1].pose
     assert (goal.header.frame_id, goal.pose.position.x, goal.pose.position.y) == ("odom", 2, 0)
-    assert goal.pose.orientation.z == pytest.approx(0.5**0.5)
+    assert goal.pose.orientation.z == pytest.approx(math.sin(math.radians(105) / 2))
     for state in ("visible", ""):  # seen without a position, as when TF fails; and removed
         robot.state = state
         wait_until(lambda: not robot.driving)
         robot.state = "lost"
         wait_until(lambda: is_searching(robot))
-    for degrees in (90, 135):
+    for degrees in (105, 150):
         wait_until(lambda: is_searching(robot))
         assert robot.goals[-1].pose.pose.orientation.w == pytest.approx(math.cos(math.radians(degrees) / 2))
         robot.arrived = True

@@ -31,7 +31,7 @@ def test_a_search_begins_after_the_timeout_and_ends_after_its_time():
 
 def test_the_goal_is_the_last_sighting_turned_to_the_prediction():
     hide(policy := Policy(search_time=5), 2)
-    assert policy.search_goal[:2] == (3, 1) and policy.search_goal.yaw == pytest.approx(-math.pi / 2)
+    assert policy.search_goal[:2] == (3, 1) and policy.search_goal.yaw == pytest.approx(math.radians(-105))
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -43,20 +43,26 @@ def test_it_looks_first_to_the_side_that_the_target_was_turning_to_and_then_stop
         if policy.mode(time) is Mode.SEARCH:
             looks[time] = side * math.degrees(policy.search_goal.yaw)
             policy.looked()
-    assert looks == pytest.approx({2: 45, 4: 90, 6: 0, 8: 45}) and policy.mode(19) is Mode.STOP
+    assert looks == pytest.approx({2: 60, 4: 105, 6: 15, 8: 60}) and policy.mode(19) is Mode.STOP
 
 
 @pytest.mark.parametrize("rated_first", [False, True])
 def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal(rated_first):
     policy = Policy(search_time=5)
-    sightings = [(Pose(3, 0.1 * tick), 0.0) for tick in range(11)] + [(Pose(2.5, 1), 0.7)] * 3
+    sightings = [(Pose(3, 0.1 * tick), 0.0) for tick in range(11)] + [(Pose(2.6, 1), 0.7)] * 3
     for tick, (pose, hidden) in enumerate(sightings):
         reports = [partial(policy.seen, tick / 10, tick / 10, pose), partial(policy.trail.rate, tick / 10, 0.9, hidden)]
         for report in reports[:: -1 if rated_first else 1]:
             report()
     policy.missed(3, 3)
     policy.predicted(3, Pose(2, 1))
-    assert policy.mode(3) is Mode.SEARCH and policy.search_goal == pytest.approx(Pose.planar(3, 1, math.pi / 2))
+    assert policy.mode(3) is Mode.SEARCH and policy.search_goal == pytest.approx(Pose.planar(3, 1, math.radians(105)))
+
+
+def test_a_sighting_is_believed_only_once_the_target_could_have_walked_there():
+    for policy, believed in ((Policy(search_time=5), [False, False, True]), (Policy(), [True] * 3)):
+        policy.seen(0, 0, Pose(3, 1))
+        assert [policy.seen(time, time, Pose(1, 1)) for time in (0.1, 0.8, 1.2)] == believed
 
 
 def test_the_robot_keeps_its_distance_from_a_target_that_was_standing():
@@ -72,7 +78,7 @@ def test_a_search_ends_when_no_newer_frame_is_reported(stamp):
 
 def test_reports_from_before_a_sighting_do_not_undo_it():
     hide(policy := Policy(search_time=50), 2)
-    policy.seen(2.1, 2.1, Pose(5, 5))
+    policy.seen(2.1, 2.1, Pose(4, 2))
     policy.missed(2.1, 2.0)
     policy.predicted(2.0, Pose(3, -1))
     assert policy.mode(2.2) is Mode.FOLLOW

@@ -28,9 +28,8 @@ def follow(robot: Robot, policy: Policy, tracker: str = DEFAULT_TRACKER) -> Iter
             robot.start(None)
         if estimate.box is None:
             policy.missed(now, now)
-        elif estimate.position:
-            sighting = Goal(target_pose(frame, estimate.position), now, follow=True)
-            policy.seen(now, now, sighting.pose)
+        elif estimate.position and policy.seen(now, now, pose := target_pose(frame, estimate.position)):
+            sighting = Goal(pose, now, follow=True)
             policy.trail.rate(now, estimate.confidence, estimate.occluded_fraction)
         if estimate.predicted:
             policy.predicted(now, Pose(*estimate.predicted.position))
@@ -53,7 +52,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--search-time", type=float, default=15.0, help="follow_node's search_time, in seconds")
     parser.add_argument("--size", type=int, nargs=2, default=(320, 240), help="the images' width and height")
-    parser.add_argument("--rate", type=float, default=10.0, help="frames a second")
+    parser.add_argument("--rate", type=float, default=15.0, help="frames a second")
     parser.add_argument("--tracker", choices=TRACKERS, default=DEFAULT_TRACKER, help="the tracker")
     args = parser.parse_args()
     outcomes: dict[float, list[tuple[bool, bool]]] = {height: [] for height in HEIGHTS}

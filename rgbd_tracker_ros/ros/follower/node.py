@@ -97,9 +97,9 @@ class Follower(Node):
     def _on_pose(self, pose: PoseStamped) -> None:
         if self._pose and pose.header.stamp == self._pose.header.stamp:  # an old sighting, sent again
             return
-        self._pose = pose
-        self._policy.seen(time.monotonic(), _stamp(pose), pose_of(pose))
-        self._updates.publish(pose)
+        if self._policy.seen(time.monotonic(), _stamp(pose), pose_of(pose)):
+            self._pose = pose
+            self._updates.publish(pose)
 
     def _on_prediction(self, prediction: PoseWithCovarianceStamped) -> None:
         self._policy.predicted(_stamp(prediction), pose_of(prediction.pose))

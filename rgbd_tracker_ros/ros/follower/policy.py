@@ -9,8 +9,9 @@ from enum import Enum
 from rgbd_tracker_ros.core import Pose
 from rgbd_tracker_ros.ros.follower.trail import Trail, direction
 
-# Degrees from the target's course, positive to the side that it was turning to, where it may have turned further.
-LOOKS = 0, 45, -45, 0
+# Degrees from the target's course, positive to the side that it was turning to, since the last stride lags the turn.
+LOOKS = 15, 60, -30, 15
+SLACK, WALKING = 0.3, 1.8  # metres and m/s; what is seen beyond that reach of the target is somebody else
 DWELL = 2.0  # seconds for which each is held, since the tracker takes several frames to be sure of a target
 
 
@@ -39,7 +40,7 @@ class Policy:
         if type(self.search_time) not in (int, float) or not 0 <= self.search_time < math.inf:
             raise ValueError(f"search_time must be a number of seconds, or 0 for no search; got {self.search_time!r}")
         self.trail = Trail()
-        self._stamp = math.inf  # of the last sighting
+        self._stamp, self._place = math.inf, (0.0, 0.0)  # of the last sighting
         self._seen_at = self._missed_at = -math.inf
         self._unseen = 0.0
         self._prediction: Pose | None = None
@@ -53,11 +54,16 @@ class Policy:
         side = math.copysign(1, math.sin(course - end.yaw))
         return Pose.planar(end.x, end.y, course + side * math.radians(LOOKS[self._looks]))
 
-    def seen(self, now: float, stamp: float, pose: Pose) -> None:
-        """The pose's x axis points away from the camera."""
+    def seen(self, now: float, stamp: float, pose: Pose) -> bool:
+        """Gives whether to believe it. The pose's x axis points away from the camera."""
+        elapsed = stamp - self._stamp
+        if self.search_time and elapsed > 0 and math.dist(pose[:2], self._place) > SLACK + WALKING * elapsed:
+            self.missed(now, stamp)
+            return False
         self.trail.add(stamp, pose)
-        self._stamp, self._seen_at = stamp, now
+        self._stamp, self._place, self._seen_at = stamp, pose[:2], now
         self._unseen, self._prediction, self._looks, self._next_look = 0.0, None, 0, 0.0
+        return True
 
     def missed(self, now: float, stamp: float) -> None:
         """The tracker has looked for the target in this frame, and has not found it."""
