@@ -18,6 +18,7 @@ from rgbd_tracker_ros.simulation.situations import Script
 
 HEIGHTS = 0.4, 1.2  # metres: the camera's, for even and odd seeds
 REPLAN, STANDOFF = 1.0, 1.0  # seconds and metres, as in Nav2's follow_point.xml
+SEARCH_AGE = 1.0  # seconds by which a search's place may be older than its stamp, being the last that was seen clearly
 PATIENCE = 12.0  # seconds for which the target waits at the end
 BESIDE = 1.6  # metres from the target, within which the base has caught up
 IN_THE_WAY = 0.35  # metres: the base waits while somebody is this near the point that is as far ahead of it
@@ -101,7 +102,8 @@ class Robot:
         true = self._corrections[round(goal.stamp * self.rate)] @ goal.pose
         path = plan(self.corridors.blocks, np.array(self.base.pose[:2]), np.array(true[:2]))
         self._route = truncate(path, STANDOFF) if goal.follow else (path, true.yaw)
-        self._misled = bool(np.linalg.norm(self.corridors.places(goal.stamp) - true[:2], axis=1).argmin())
+        times = goal.stamp - np.linspace(0, 0 if goal.follow else SEARCH_AGE, 5)
+        self._misled = all(np.linalg.norm(self.corridors.places(time) - true[:2], axis=1).argmin() for time in times)
         self._planned = self.time
 
     def _corridors(self, props: Props) -> Script:

@@ -60,7 +60,7 @@ def main() -> None:
     for seed in range(args.first, args.first + args.runs):
         robot = Robot(seed, tuple(args.size), args.rate)
         run = follow(robot, Policy(search_time=args.search_time), args.tracker)
-        last_seen = ["never", *(frame.stamp for frame, estimate, _ in run if estimate.box)][-1]
+        last_seen = ["never", *(f"{frame.stamp:.1f}" for frame, estimate, _ in run if estimate.box)][-1]
         outcomes[robot.height].append((robot.caught_up, robot.after_stranger > 0))
         if not robot.caught_up or robot.after_stranger:
             row(seed, robot.height, "yes" if robot.caught_up else "no", f"{robot.after_stranger:.2f}", last_seen)
