@@ -8,7 +8,7 @@ class ContextConfig:
     light: bool = True
     ego_motion: bool = True
     distractor_map: bool = True
-    shelf_life: float = 0.045  # seconds for which a coarse picture serves while all is calm
+    shelf_life: float = 0.07  # seconds for which a coarse picture serves while all is calm
     distractor_memory: float = 20.0  # seconds
     exposure_memory: float = 10.0  # seconds; small errors in the light's drift must not add up for ever
 
@@ -20,6 +20,7 @@ class AppearanceConfig:
     view_bank: bool = True  # without it, only the first view is kept
     update_interval: float = 0.15  # seconds; at video rate, one frame has little to add to the last
     learnable: float = 1.5  # log odds from which a sighting teaches
+    sure: float = 3.0  # log odds from which a secure target's model is a checkpoint
     bankable: float = -2.0  # log odds by looks alone, from which a view may join the bank
     sliver: float = 0.07  # of the target; any less could be anything
     distractor_penalty: float = 0.65  # the share of its colour odds that a distractor's cell loses
@@ -29,9 +30,9 @@ class AppearanceConfig:
 class SearchConfig:
     proposals: bool = True
     look_alikes: bool = True  # looking at other things, and following them, while the target is in sight
-    sure: float = 3.0  # log odds from which no other place is examined
+    sure: float = 2.0  # log odds from which no other place is examined
     video_period: float = 0.075  # seconds; frames that come faster share out the searching
-    scouting_interval: float = 0.4  # seconds between looks at other things
+    scouting_interval: float = 0.5  # seconds between looks at other things
     inhibition: float = 3.0  # seconds for which a place that was examined is passed over, unless it changes
     promising: float = -3.0  # log odds from which a tentative track is examined again
 

@@ -48,7 +48,7 @@ class Search:
         config, identity = self._config, self._identity
         is_video, is_searching = self._period < config.video_period, identity.phase is Phase.SEARCHING
         if expected is None or expected.log_odds < config.sure or is_searching:
-            budget = (2 if is_video else 3) - has_looked
+            budget = 1 if is_video else 3 - has_looked
             tracks = [track for track in identity.others if track.evidence > config.promising]
             tracks = [track for track in tracks if not expected or track.closeness(expected.candidate.state) < 0.5]
             tracks = sorted(tracks, key=lambda track: -track.evidence)[: budget > 1 or self._frames % 2]
@@ -56,7 +56,7 @@ class Search:
             own, in_doubt = identity.target.motion, identity.sureness < 0.9
             tracks = [track for track in identity.others[:1] if track.looks > min(identity.target.looks, 0)]
             is_near = any(own.state.is_near(track.motion.state, own.camera, NEAR) for track in tracks)
-            interval = config.scouting_interval / (3 if in_doubt or is_near else 1)
+            interval = config.scouting_interval / (3 if is_near else 2 if in_doubt else 1)
             budget = int(config.look_alikes and self.unscouted >= interval)
             tracks = tracks[: budget and (is_near or self._frames % 3 > 0)]
         if not budget:

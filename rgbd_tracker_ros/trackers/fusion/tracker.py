@@ -175,7 +175,7 @@ class Fusion:
         if self._untaught < config.update_interval or not is_fit_to_teach or self._context.age > 0:
             return
         rate, self._untaught = self._rate(min(self._untaught, config.update_interval + period), log_odds), 0.0
-        is_sure = identity.phase is Phase.SECURE and log_odds > self._config.search.sure and looks > config.bankable
+        is_sure = identity.phase is Phase.SECURE and log_odds > config.sure and looks > config.bankable
         self._appearance.learn(candidate, identity.target.motion.state, identity.target.motion.camera, rate, is_sure)
         if not self._context.use_depth:
             self._adopt_depth()

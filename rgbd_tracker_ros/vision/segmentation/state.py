@@ -68,4 +68,4 @@ class TargetState(NamedTuple):
     @property
     def thickness(self) -> float:
         """Metres by which its surface may be from `z`."""
-        return ROUNDNESS * min(self.width, self.height) + float(depth_noise(self.z))
+        return ROUNDNESS * min(self.width, self.height) + depth_noise(self.z)
