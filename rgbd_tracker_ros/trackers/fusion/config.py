@@ -21,9 +21,9 @@ class AppearanceConfig:
     update_interval: float = 0.15  # seconds; at video rate, one frame has little to add to the last
     learnable: float = 1.5  # log odds from which a sighting teaches
     sure: float = 3.0  # log odds from which a secure target's model is a checkpoint
-    bankable: float = -2.0  # log odds by looks alone, from which a view may join the bank
+    bankable: float = -3.0  # log odds by looks alone, from which a view may join the bank
     sliver: float = 0.07  # of the target; any less could be anything
-    distractor_penalty: float = 0.65  # the share of its colour odds that a distractor's cell loses
+    distractor_penalty: float = 0.8  # the share of its colour odds that a distractor's cell loses
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,18 @@ class IdentityConfig:
     sequential_test: bool = True  # without it, one good frame confirms a candidate
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
     grace: float = 0.5  # seconds unseen, after which a sighting is tentative
+    occluder_penalty: float = 6.0  # for a known distractor that is in front of the predicted place
+    unknown: float = 0.2  # the least share of that which anything in front gets
+    continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth
     poor_looks: float = -1.0  # new views count against a track under this, and for it over the next
-    good_looks: float = 1.0
+    good_looks: float = 0.7
     bar_growth: float = 0.7  # for each e-fold of seconds searched, and of tracks turned down
-    highest_bar: float = 2.2
+    highest_bar: float = 2.0
     secure: float = 5.0  # the belief at which probation ends
-    kept: float = 2.5  # the belief under which a target on probation is given up as soon as it is lost
+    prior_memory: float = 4.0  # seconds for which having been found in a likely place counts, on probation
+    kept: float = 1.5  # the belief under which a target on probation is given up as soon as it is lost
     revoked: float = -1.5  # over the bar, at which a target on probation is given up
     switch_margin: float = 4.0  # by which a claimant's looks must beat the incumbent's
     claimant_looks: float = 1.0  # the least that those looks must be

@@ -8,7 +8,7 @@ from rgbd_tracker_ros.vision.fourier import Fourier
 from rgbd_tracker_ros.vision.grids import blur, halve
 from rgbd_tracker_ros.vision.kernel import Grid, Spectra, Stack, f32, kernel
 
-ANCHOR = 0.2  # the share of the filter that stays as the user chose it
+ANCHOR = 0.4  # the share of the filter that stays as the user chose it
 RIDGE = 2.0  # of the mean power
 PULL = 0.3  # the most that a peak loses by being far from where the target is expected
 REACH = 12  # cells; beyond, too little of the target is in the window

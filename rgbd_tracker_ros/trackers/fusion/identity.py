@@ -53,6 +53,7 @@ class Identity:
             if self.belief < self._config.kept:
                 self._revoke()
             self.phase = Phase.SEARCHING
+        self.target.prior = min(self.target.prior, self.target.prior * math.exp(-period / self._config.prior_memory))
         self.others = [track for track in self.others if track.motion.unseen < max(TRACK_LIFE, 3 * period)]
         for track in (self.target, *self.others, *([self._before] if self._before else [])):
             track.motion.zoom(*zoom)
@@ -68,6 +69,14 @@ class Identity:
     def taken(self, state: TargetState) -> float:
         """From 0 to 1: how well something that is known not to be the target accounts for this state."""
         return max((track.exclusion * track.closeness(state) for track in self.others), default=0.0)
+
+    def occluder_penalty(self, candidate: Candidate) -> float:
+        """Log odds against something known that has stepped in front of the target, however like it it looks."""
+        motion, state = self.target.motion, candidate.state
+        known = max(self.taken(state), candidate.resemblance.distractor, self._config.unknown)
+        nearer = min(max((motion.state.z - state.z - motion.spread_z / 2) / motion.state.thickness, 0), 1)
+        is_in_line = motion.state.moved_to(*motion.state[:2], state.z).is_near(state, motion.camera, 1.5)
+        return self._config.occluder_penalty * known * nearer * is_in_line * math.exp(-motion.unmeasured / 5)
 
     def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
         """The target, of what was seen in its predicted place and elsewhere, if any is."""

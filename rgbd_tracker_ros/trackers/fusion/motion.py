@@ -12,6 +12,7 @@ from rgbd_tracker_ros.vision.segmentation.state import TargetState
 COAST = 0.5  # seconds for which an unseen target is taken to keep its velocity
 SMOOTHING = 0.12  # seconds
 WIDEST = 4.0  # the tangent of the widest angle off the camera's axis at which a state is kept
+LEVELLING = 5.0  # seconds
 SLOP = 0.06  # of its size: how well a place is known even when just seen
 
 
@@ -59,7 +60,7 @@ class MotionModel:
         if self._aside and z < 0:
             u = math.copysign(WIDEST, x)
         # Cameras are mostly level, so errors of roll must not add up.
-        roll = state.roll * math.exp(-period / 5) + turn
+        roll = state.roll * math.exp(-period / LEVELLING) + turn
         self.state = TargetState(cx + fx * u, cy + fy * v, ahead, state.width, state.height, state.lean, roll)
         self._slip = min(self._slip + slip, state.z)
         self.unseen, self.unmeasured = self.unseen + period, self.unmeasured + period

@@ -17,9 +17,9 @@ from rgbd_tracker_ros.vision.segmentation.state import BOX, CELLS, SPAN, TargetS
 
 SOFT_BOX = np.asarray(cv2.GaussianBlur(BOX, (0, 0), 2.5), f32)
 ANCHOR = 0.35  # the share of the outline that stays as it was first seen
-BOX_PRIOR = 0.3  # the share of the expected shape that is just its box
+BOX_PRIOR = 0.42  # the share of the expected shape that is just its box
 OPEN_PRIOR = 0.15  # what is expected beyond a side that has never been seen
-SMALLEST, LARGEST = 0.75, 1.22  # of its usual size in metres; the mask may go beyond, but the window may not
+SMALLEST, LARGEST = 0.88, 1.22  # of its usual size in metres; the mask may go beyond, but the window may not
 SPRING = 0.4  # the pull back to that size, against that of the masks
 OUTWARD = (-1, -1, 1, 1)  # for the left, top, right and bottom
 _BEYOND = np.stack([np.roll(BOX, side * SPAN // 2, axis) > BOX for side in (-1, 1) for axis in (1, 0)]).astype(f32)

@@ -135,7 +135,13 @@ class Fusion:
         extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
         identity = *candidate.match, *candidate.visibility, *extent, *self._baseline, context.exposure.is_dark
         cues = *identity, *candidate.resemblance, *Displacement.of(candidate, motion), *circumstances, *self._rivalry
-        return self._scorer.score(candidate, np.array(cues, f32))
+        sighting = self._scorer.score(candidate, np.array(cues, f32))
+        bonus = (
+            self._config.identity.continuity
+            * (place is motion and self._identity.phase is not Phase.SEARCHING)
+            * min(2 * candidate.visibility.seen, 1)
+        )
+        return sighting._replace(log_odds=sighting.log_odds + bonus - self._identity.occluder_penalty(candidate))
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         """Say why the target is not seen, from what is in its place."""

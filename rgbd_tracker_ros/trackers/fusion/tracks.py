@@ -32,7 +32,7 @@ class Track:
         """Log odds. Frames that repeat one view average out its noise, but only new views add to it, for or against."""
         config = self._config
         beyond = self.looks - min(max(self.looks, config.poor_looks), config.good_looks)
-        gathered = config.view_gain * math.log(self._views) * beyond
+        gathered = config.view_gain * math.log(self._views) * min(beyond, 2 * (1 - self.exclusion))
         return self.looks + self.prior + gathered - config.single_frame / self.frames
 
     def observe(self, sighting: Sighting, is_confirmed: bool) -> None:
@@ -41,6 +41,7 @@ class Track:
         self.looks += rate * (sighting.looks - self.looks)
         if not is_confirmed:
             self.prior += rate * (sighting.log_odds - sighting.looks - self.prior)
+            self.exclusion = max(self.exclusion, sighting.candidate.resemblance.distractor)
         signature = sighting.candidate.signature
         if self._last_view is None:
             self._last_view = signature.aligned()
