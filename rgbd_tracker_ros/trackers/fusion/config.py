@@ -21,7 +21,8 @@ class AppearanceConfig:
     update_interval: float = 0.15  # seconds; at video rate, one frame has little to add to the last
     learnable: float = 1.5  # log odds from which a sighting teaches
     sure: float = 3.0  # log odds from which a secure target's model is a checkpoint
-    bankable: float = -3.0  # log odds by looks alone, from which a view may join the bank
+    bankable: float = -2.0  # log odds by looks alone, from which a view may join the bank
+    bankable_quality: float = 0.3  # and the least quality of its mask
     sliver: float = 0.07  # of the target; any less could be anything
     distractor_penalty: float = 0.8  # the share of its colour odds that a distractor's cell loses
 
@@ -48,12 +49,13 @@ class IdentityConfig:
     unknown: float = 0.2  # the least share of that which anything in front gets
     continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
+    excluded: float = 1.5  # against a tentative track that was surely seen beside the target
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth
     poor_looks: float = -1.0  # new views count against a track under this, and for it over the next
-    good_looks: float = 0.7
+    good_looks: float = 1.3
     bar_growth: float = 0.7  # for each e-fold of seconds searched, and of tracks turned down
     highest_bar: float = 2.0
-    secure: float = 5.0  # the belief at which probation ends
+    secure: float = 4.0  # the belief at which probation ends, plus twice the bar
     prior_memory: float = 4.0  # seconds for which having been found in a likely place counts, on probation
     kept: float = 1.5  # the belief under which a target on probation is given up as soon as it is lost
     revoked: float = -1.5  # over the bar, at which a target on probation is given up

@@ -91,10 +91,11 @@ class Identity:
         rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
         if self._config.rollback and (claim := self._better_claim(rivals)):
             self.was_mistaken = True
-            return self._confirm(*claim, bar=claim[0].evidence)
+            claim[0].exclusion, claim[0].prior = 0.0, 0.0
+            return self._confirm(*claim, bar=0.0)
         if self.belief < self._threshold and self._revoke():
             return None
-        if self.belief > self._config.secure:
+        if self.belief > self._config.secure + 2 * self._bar:
             self.phase, self._before, self._turned_down = Phase.SECURE, None, 0
         for track, _ in rivals:
             track.exclusion = max(track.exclusion, self.sureness * probability(best.log_odds))
@@ -123,7 +124,12 @@ class Identity:
         """The longer and the wider the search, the more chances an impostor has had, and the higher the bar."""
         config, effort = self._config, (1 + self.target.motion.unseen) * (1 + self._turned_down / MOST_TRACKS)
         bar = min(config.bar_growth * math.log(effort), config.highest_bar)
-        passed = [pair for pair in pairs if min(pair[0].evidence - bar, pair[1].log_odds) > self._threshold]
+        passed = [
+            (track, sighting)
+            for track, sighting in pairs  # a fragment matches by chance more easily, so its bar is higher
+            if min(track.evidence - bar * (1.7 - 0.8 * sighting.candidate.visibility.seen), sighting.log_odds)
+            > self._threshold
+        ]
         return self._confirm(*max(passed, key=lambda pair: pair[0].evidence), bar) if passed else None
 
     def _better_claim(self, rivals: list[tuple[Track, Sighting]]) -> tuple[Track, Sighting] | None:

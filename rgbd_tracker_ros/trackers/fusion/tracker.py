@@ -182,6 +182,7 @@ class Fusion:
             return
         rate, self._untaught = self._rate(min(self._untaught, config.update_interval + period), log_odds), 0.0
         is_sure = identity.phase is Phase.SECURE and log_odds > config.sure and looks > config.bankable
+        is_sure &= candidate.segment.quality > config.bankable_quality
         self._appearance.learn(candidate, identity.target.motion.state, identity.target.motion.camera, rate, is_sure)
         if not self._context.use_depth:
             self._adopt_depth()

@@ -33,7 +33,8 @@ class Track:
         config = self._config
         beyond = self.looks - min(max(self.looks, config.poor_looks), config.good_looks)
         gathered = config.view_gain * math.log(self._views) * min(beyond, 2 * (1 - self.exclusion))
-        return self.looks + self.prior + gathered - config.single_frame / self.frames
+        doubts = config.single_frame / self.frames + config.excluded * self.exclusion
+        return self.looks + self.prior + gathered - doubts
 
     def observe(self, sighting: Sighting, is_confirmed: bool) -> None:
         self.frames += 1
