@@ -45,8 +45,8 @@ class IdentityConfig:
     sequential_test: bool = True  # without it, one good frame confirms a candidate
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
     grace: float = 0.5  # seconds unseen, after which a sighting is tentative
-    occluder_penalty: float = 6.0  # for a known distractor that is in front of the predicted place
-    unknown: float = 0.2  # the least share of that which anything in front gets
+    occluder_penalty: float = 7.0  # for a known distractor that is before or behind the predicted place
+    unknown_occluder: float = 0.2  # the share of that which anything else in front gets
     continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target

@@ -54,7 +54,7 @@ class MotionModel:
             turn, slip = 2 * step.qz * step.qw, 0.02 * math.dist(point, (x, y, z))
         (vx, vy, vz), time = self._velocity, min(period, COAST) * math.exp(-self.unseen / COAST)
         x, y, z = x + vx * time, y + vy * time, z + max(vz * time, -0.5 * abs(z))
-        ahead = min(max(z, math.hypot(x, y) / WIDEST if step else 0, 0.01), 100.0)
+        ahead = min(max(z, math.hypot(x, y, z) / WIDEST if step else 0, 0.01), 100.0)
         self._aside = (x, y, z) if step and ahead != z else None
         u, v = (min(max(offset / ahead, -WIDEST), WIDEST) for offset in (x, y))
         if self._aside and z < 0:

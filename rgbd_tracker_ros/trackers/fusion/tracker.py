@@ -102,7 +102,7 @@ class Fusion:
 
     def propose(self, boxes: Sequence[Box]) -> None:
         own, self._search.suggested = self._identity.target.motion.state, []
-        for box in boxes if self._identity.phase is Phase.SEARCHING else ():
+        for box in boxes if self._identity.target.motion.unseen else ():
             depth = sample_depth(self._context.frame, Window.over(Box.around(*box.centre, box.w / 2, box.h / 2), 5, 5))
             is_known = self._context.use_depth and (depth > 0).any()
             self._search.suggested.append(
@@ -136,12 +136,8 @@ class Fusion:
         identity = *candidate.match, *candidate.visibility, *extent, *self._baseline, context.exposure.is_dark
         cues = *identity, *candidate.resemblance, *Displacement.of(candidate, motion), *circumstances, *self._rivalry
         sighting = self._scorer.score(candidate, np.array(cues, f32))
-        bonus = (
-            self._config.identity.continuity
-            * (place is motion and self._identity.phase is not Phase.SEARCHING)
-            * min(2 * candidate.visibility.seen, 1)
-        )
-        return sighting._replace(log_odds=sighting.log_odds + bonus - self._identity.occluder_penalty(candidate))
+        adjustment = self._identity.adjustment(candidate, is_expected=place is motion)
+        return sighting._replace(log_odds=sighting.log_odds + adjustment)
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         """Say why the target is not seen, from what is in its place."""

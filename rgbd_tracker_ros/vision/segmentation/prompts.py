@@ -21,6 +21,7 @@ GUESSED_DEPTH = 2.0  # metres, for a target that gives none
 DEPTH_QUANTILES = (0.5, 0.3, 0.7, 0.1, 0.9)
 EMPTY_BOX = 0.12  # a mask that fills less of the box found nothing, so the user means all of it
 CLICK_SCALES, SMALLEST_CLICK = 9, 9.0  # windows tried, and the pixels across the object that the first suits
+FAR_BEHIND = 6  # thicknesses behind a click, from which nothing is its object, however alike in colour
 _EVEN = np.ones((CELLS, CELLS), f32)
 
 
@@ -67,10 +68,12 @@ def _clicked(segmenter: Segmenter, frame: Frame, x: float, y: float, box: Box) -
     patch = Patch.of(window, sample_color(frame, window), sample_depth(frame, window), Exposure())
     across, down = (np.exp(-0.5 * ((np.arange(CELLS) - at) / 1.5) ** 2) + 1e-9 for at in window.to_cells(x, y))
     spot = np.outer(down, across).astype(f32)
-    segment = _prompted(segmenter, patch, _at_depth_of(spot, patch, state), spot, BY_CLICK)
-    if segment.area < 4 or weighted_mean(segment.mask, spot) < 0.2:
+    state = _at_depth_of(spot, patch, state)
+    segment = _prompted(segmenter, patch, state, spot, BY_CLICK)
+    mask = segment.mask * (patch.depth < state.z + FAR_BEHIND * state.thickness)
+    if np.count_nonzero(mask > 0.5) < 4 or weighted_mean(mask, spot) < 0.2:
         return None
-    return Found(box_around(segment.mask, window), Silhouette(segment.mask, window, frame.shape), segment.quality)
+    return Found(box_around(mask, window), Silhouette(mask, window, frame.shape), segment.quality)
 
 
 def _squarer(box: Box) -> Box:

@@ -9,7 +9,7 @@ import numpy as np
 from rgbd_tracker_ros.vision.grids import weighted_mean
 from rgbd_tracker_ros.vision.kernel import Grid, Labels, Stack, f32, kernel
 from rgbd_tracker_ros.vision.regions import connected_components
-from rgbd_tracker_ros.vision.segmentation.layers import OFF_IMAGE, Hypothesis
+from rgbd_tracker_ros.vision.segmentation.layers import COVERED, OFF_IMAGE, Hypothesis
 from rgbd_tracker_ros.vision.segmentation.network import PLANES, WEIGHTS_FILE, Network, Weights, read_weights
 from rgbd_tracker_ros.vision.segmentation.state import CELLS, MIDDLE, SPAN
 
@@ -45,7 +45,9 @@ class Segmenter:
 
     def segment(self, hypothesis: Hypothesis, hints: Hints) -> Segment:
         write_planes(hypothesis, hints, self._network.planes)
-        return segment_of(*self._network.run(), hypothesis)
+        chances, quality = self._network.run()
+        _clear_occluders(chances, hypothesis.layers[COVERED], hints.distractors)
+        return segment_of(chances, quality, hypothesis)
 
 
 def write_planes(hypothesis: Hypothesis, hints: Hints, planes: Stack) -> None:
@@ -99,6 +101,15 @@ def _write_planes(
                 cell[plane] = line[plane, column]
             cell[8], cell[9] = shape[row, column], support[row, column]
             cell[10], cell[11] = distractors[row, column], change[row, column]
+
+
+@kernel
+def _clear_occluders(chances: Grid, covered: Grid, distractors: Grid) -> None:
+    """What is nearer, and known to be something else, is no part of the target, however alike it looks."""
+    known = f32(min(max(2 * weighted_mean(distractors, covered * chances) - 0.3, 0), 1))
+    for row in range(CELLS):
+        for column in range(CELLS):
+            chances[row, column] *= f32(1) - covered[row, column] * known
 
 
 @kernel
