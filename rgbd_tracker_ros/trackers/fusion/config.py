@@ -44,17 +44,17 @@ class IdentityConfig:
 
     sequential_test: bool = True  # without it, one good frame confirms a candidate
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
-    grace: float = 0.5  # seconds unseen, after which a sighting is tentative
+    grace: float = 0.8  # seconds unseen, after which a sighting is tentative
     occluder_penalty: float = 7.0  # for a known distractor that is before or behind the predicted place
     unknown_occluder: float = 0.2  # the share of that which anything else in front gets
     continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth
-    poor_looks: float = -1.0  # new views count against a track under this, and for it over the next
-    good_looks: float = 1.3
+    poor_looks: float = -1.5  # new views count against a track under this, and for it over the next
+    good_looks: float = 0.8
     bar_growth: float = 0.7  # for each e-fold of seconds searched, and of tracks turned down
-    highest_bar: float = 2.0
+    highest_bar: float = 2.2
     secure: float = 4.0  # the belief at which probation ends, plus twice the bar
     prior_memory: float = 4.0  # seconds for which having been found in a likely place counts, on probation
     kept: float = 1.5  # the belief under which a target on probation is given up as soon as it is lost

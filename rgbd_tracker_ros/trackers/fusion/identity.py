@@ -79,7 +79,8 @@ class Identity:
         """Log odds against something known that passes before or behind the target, however alike they look."""
         motion, state = self.target.motion, candidate.state
         known, nearer = max(self.taken(state), candidate.resemblance.distractor), motion.state.z - state.z
-        known = max(known, self._config.unknown_occluder * (nearer > 0))
+        jump = abs(nearer) / (motion.spread_z + motion.state.thickness / 2)  # too far for the target to have come
+        known = max(known, self._config.unknown_occluder * (nearer > 0), min(jump - 1.5, 1))
         apart = min(max((abs(nearer) - motion.spread_z / 2) / motion.state.thickness, 0), 1)
         is_in_line = motion.state.moved_to(*motion.state[:2], state.z).is_near(state, motion.camera, 1.5)
         return self._config.occluder_penalty * known * apart * is_in_line * math.exp(-motion.unmeasured / 5)
@@ -163,14 +164,10 @@ class Identity:
 
 def are_apart(one: Candidate, other: Candidate) -> bool:
     """Whether they are two things, and not two looks at one."""
-    window, apart = other.hypothesis.patch.window, 0.8 * SPAN
-    is_beside = (
-        abs(one.state.x - other.state.x) > apart * window.step_x
-        or abs(one.state.y - other.state.y) > apart * window.step_y
-    )
-    return (is_beside and one.box.overlap(other.box) < 0.2) or abs(
-        one.state.z - other.state.z
-    ) > 1.2 * other.state.thickness
+    window, own = other.hypothesis.patch.window, other.state
+    cells = max(abs(one.state.x - own.x) / window.step_x, abs(one.state.y - own.y) / window.step_y)
+    is_beside = cells > 0.8 * SPAN and one.box.overlap(other.box) < 0.2
+    return is_beside or abs(one.state.z - own.z) > 1.2 * own.thickness
 
 
 def probability(log_odds: float) -> float:

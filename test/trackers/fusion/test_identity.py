@@ -48,7 +48,7 @@ def test_the_longer_the_absence_the_better_a_candidate_must_be():
         identity = absent_for(seconds)
         return any(step(identity, None, sighting(40, log_odds)) for _ in range(100))
 
-    assert is_taken(0.5, 1.2) and not is_taken(60, 1.2) and is_taken(60, 6)
+    assert is_taken(1, 1.2) and not is_taken(60, 1.2) and is_taken(60, 6)
 
 
 def test_new_views_add_evidence_and_one_view_repeated_does_not():
