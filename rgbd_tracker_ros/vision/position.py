@@ -23,6 +23,7 @@ TRUNCATED = 0.05  # the occluded fraction from which a change of outline is put 
 MEMORY = 1.1  # seconds after which the last measurement says nothing of velocity
 JUMP = 0.2  # metres beyond the reach of MAX_SPEED that mean a jump, such as a target found again elsewhere
 
+LONGEST_PREDICTION = 3600.0  # seconds: the most that `lost_after` can be. A longer gap is a jump of the clock
 _WHOLE_BOX = np.ones((1, 1), np.float32)
 
 
@@ -89,7 +90,7 @@ class PositionEstimator:
     def with_prediction(self, frame: Frame, estimate: Estimate) -> Estimate:
         """The estimate, with `predicted` filled in if the target is unseen and not lost."""
         elapsed = self._elapsed(frame)
-        if estimate.box or estimate.state is State.LOST or self._track is None or not elapsed > 0:
+        if estimate.box or estimate.state is State.LOST or self._track is None or not 0 < elapsed < LONGEST_PREDICTION:
             return estimate
         (x, xx), (y, yy), (z, zz) = (axis.predict(elapsed) for axis in self._track.filters)
         thickness = sorted(axis.widest for axis in self._track.filters)[1] ** 2  # of which only the front is seen
