@@ -89,8 +89,8 @@ def fine_tune(job: Job) -> None:
 def audition(job: Job) -> None:
     """Candidates from a network that has never seen their rooms, so the scorers learn how far to trust it there."""
     weights = read_weights(network_file(job.work, job.fold)), read_weights(job.work / "policy.npz")
-    _, real = collect(job.random, real_episodes(job.random, _footage(job), 180, 26), *weights, 0)
-    _, rendered = collect(job.random, rendered_episodes(job.random, 70, 30), *weights, 0)
+    _, real = collect(job.random, real_episodes(job.random, _footage(job), 360, 26), *weights, 0)
+    _, rendered = collect(job.random, rendered_episodes(job.random, 140, 30), *weights, 0)
     np.savez(job.work / f"rows-{job.fold}.npz", real=real, rendered=rendered)
 
 
