@@ -1,8 +1,11 @@
 """Resumes a paused `ros2 bag play` once a tracker has found its topics. The arguments are both nodes' full names."""
 
 import sys
+import time
 
 from rgbd_tracker_ros.ros.loading import exit_on_signal
+
+SETTLING = 1.0  # seconds
 
 
 def resume(player: str, tracker: str) -> None:
@@ -18,6 +21,8 @@ def resume(player: str, tracker: str) -> None:
     node.create_subscription(Bool, f"{tracker}/connected", lambda one: one.data and connected.set_result(True), LATCHED)
     rclpy.spin_until_future_complete(node, connected)
     client.wait_for_service()
+    # Discovery is one-sided: a tracker that has only just started has found the player before others have found it.
+    time.sleep(SETTLING)
     rclpy.spin_until_future_complete(node, client.call_async(Resume.Request()))
 
 
