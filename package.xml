@@ -30,6 +30,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <!-- What has no rosdep key comes from pip: see requirements-ros.txt. -->
   <exec_depend>python3-numpy</exec_depend>

@@ -1,7 +1,7 @@
 """The types that every other folder shares."""
 
 from rgbd_tracker_ros.core.box import Box
-from rgbd_tracker_ros.core.estimate import Estimate, Motion, Prediction, Silhouette, State
+from rgbd_tracker_ros.core.estimate import Estimate, Motion, OrientedBox, PointCloud, Prediction, Silhouette, State
 from rgbd_tracker_ros.core.frame import MAX_SIDE, Frame
 from rgbd_tracker_ros.core.lens import Distortion, Intrinsics
 from rgbd_tracker_ros.core.parameters import Parameters, parameter
@@ -20,7 +20,9 @@ __all__ = [
     "Guidable",
     "Intrinsics",
     "Motion",
+    "OrientedBox",
     "Parameters",
+    "PointCloud",
     "Pose",
     "Prediction",
     "Silhouette",

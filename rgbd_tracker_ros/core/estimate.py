@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core.box import Box
-from rgbd_tracker_ros.core.pose import Vector
+from rgbd_tracker_ros.core.pose import Pose, Vector
 from rgbd_tracker_ros.core.window import Window
 
 Matrix = tuple[Vector, Vector, Vector]
@@ -71,6 +71,34 @@ class Prediction(NamedTuple):
     variance: Vector
 
 
+class PointCloud(NamedTuple):
+    """A target's visible surface, in the same frame as `Motion`."""
+
+    points: NDArray[np.float32]  # (n, 3), in metres
+    colors: NDArray[np.uint8]  # (n, 3), blue, green and red
+
+
+class OrientedBox(NamedTuple):
+    """A box that is turned to fit a target's points, in the same frame as `Motion`.
+
+    If the Frame says which way is up, z is up and x is the longer of the other sides. Otherwise x is the longest side,
+    and z the shortest.
+    """
+
+    pose: Pose  # of its centre
+    size: Vector  # metres along its own axes
+
+
+class Surface(Protocol):
+    """Works out a target's shape in 3-D when it is first asked for."""
+
+    @property
+    def cloud(self) -> PointCloud: ...
+
+    @property
+    def oriented_box(self) -> OrientedBox | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A tracker's result for one frame.
@@ -86,6 +114,7 @@ class Estimate:
     silhouette: Silhouette | None = field(default=None, repr=False)
     motion: Motion | None = None
     predicted: Prediction | None = None
+    surface: Surface | None = field(default=None, repr=False)
 
     @cached_property
     def mask(self) -> NDArray[np.bool_] | None:
@@ -107,3 +136,13 @@ class Estimate:
     @property
     def size(self) -> Vector | None:
         return None if self.motion is None else self.motion.size
+
+    @property
+    def cloud(self) -> PointCloud | None:
+        """Built on first use."""
+        return self.surface.cloud if self.motion and self.surface else None
+
+    @property
+    def oriented_box(self) -> OrientedBox | None:
+        """Fitted on first use. None without a position, or with too few points."""
+        return self.surface.oriented_box if self.motion and self.surface else None

@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from copy import copy
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core.lens import Distortion, Intrinsics
-from rgbd_tracker_ros.core.pose import IDENTITY, Pose
+from rgbd_tracker_ros.core.pose import IDENTITY, Pose, Vector
 
 MAX_SIDE = 8192  # pixels; twice the largest RGB-D camera's
 TYPICAL_FOCAL_LENGTH = 525 / 640  # of the image's longer side: a Kinect's 63 degrees
+STEEPEST_UPWARD_VIEW = math.radians(45)
 
 
 class Frame:
@@ -28,11 +29,13 @@ class Frame:
     - `pose`: x, y, z, qx, qy, qz, qw of the optical frame in a fixed frame. Positions are then in the fixed frame.
     - `distortion`: a model and its coefficients, as in camera_info, if the images are not rectified.
     - `mount`: the optical frame in a frame that moves with the camera. Without `pose`, positions are in that frame.
+    - `up`: which way is up, as x, y, z in the frame that positions are in, or None. Oriented boxes stand upright
+      by it. The default is the z axis of a `pose`'s fixed frame, unless the camera looks along that axis.
 
     Arrays of these types are not copied. Other forms, such as int32 or big-endian depth, are converted.
     """
 
-    __slots__ = ("color", "depth", "distortion", "intrinsics", "mount", "pose", "stamp")
+    __slots__ = ("color", "depth", "distortion", "intrinsics", "mount", "pose", "stamp", "up")
 
     def __init__(
         self,
@@ -44,6 +47,7 @@ class Frame:
         *,
         distortion: tuple[str, Iterable[float]] | None = None,
         mount: Iterable[float] = IDENTITY,
+        up: Iterable[float] | Literal["auto"] | None = "auto",
     ) -> None:
         self.color = checked_color(color)
         self.depth = checked_depth(depth)
@@ -53,6 +57,7 @@ class Frame:
         self.pose = None if pose is None else Pose.checked(pose)
         self.distortion = None if distortion is None else Distortion.checked(*distortion)
         self.mount = IDENTITY if mount is IDENTITY else Pose.checked(mount)
+        self.up = usual_up(self.pose) if isinstance(up, str) and up == "auto" else _checked_up(up)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -127,6 +132,26 @@ def _checked_stamp(stamp: float) -> float:
     if not isinstance(number, int | float | np.integer | np.floating) or not math.isfinite(number):
         raise ValueError(f"the stamp must be a finite number of seconds; got {stamp!r}")
     return float(number)
+
+
+def usual_up(pose: Pose | None) -> Vector | None:
+    """REP 103 has z up. A camera that seems to look at the ceiling is more likely in a frame with z forward."""
+    if pose is None or pose.rotate((0, 0, 1))[2] > math.sin(STEEPEST_UPWARD_VIEW):
+        return None
+    return 0.0, 0.0, 1.0
+
+
+def _checked_up(up: Any) -> Vector | None:
+    if up is None:
+        return None
+    try:
+        x, y, z = np.array(up, float).tolist()
+        length = math.hypot(x, y, z)
+    except (TypeError, ValueError, OverflowError):
+        length = math.nan
+    if not 0 < length < math.inf:
+        raise ValueError(f"up is a direction, three finite numbers such as (0, 0, 1); got {up!r}")
+    return x / length, y / length, z / length
 
 
 def _check_sizes(color: NDArray[np.uint8], depth: NDArray[Any]) -> None:

@@ -32,13 +32,17 @@ def target_color(label: int) -> Color:
     return blue, green, red
 
 
+def caption_of(sighting: Sighting) -> str:
+    return f"{sighting.id[:_LONGEST_ID]}: {sighting.estimate.state.value.replace('_', ' ')}"
+
+
 def draw_overlay(frame: Frame, sightings: Iterable[Sighting], number: int | None = None) -> NDArray[np.uint8]:
     """A new BGR image. Targets with no box are listed at the top left, and the frame's number is at the top right."""
     image, to_camera = as_bgr(frame.color), frame.viewpoint.inverse()
     captions, corner = [], 0
     for sighting in sightings:
         estimate, color = sighting.estimate, target_color(sighting.label)
-        text = f"{sighting.id[:_LONGEST_ID]}: {estimate.state.value.replace('_', ' ')}"
+        text = caption_of(sighting)
         if estimate.box is None:
             corner += line_height(image) + 2
             captions.append((f"{text} {sighting.seconds_unseen:.1f} s", 2, corner, color))

@@ -10,7 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rgbd_tracker_ros.core import IDENTITY, OPTICAL_IN_BODY, Box, Frame, Intrinsics, Motion, Pose, State, Vector
+from rgbd_tracker_ros.core import (
+    IDENTITY,
+    OPTICAL_IN_BODY,
+    Box,
+    Estimate,
+    Frame,
+    Intrinsics,
+    Motion,
+    OrientedBox,
+    Pose,
+    State,
+    Vector,
+)
+from rgbd_tracker_ros.messages.points import FIELDS, POINT_STEP, point_records
 from rgbd_tracker_ros.targets import PRIMARY, Sighting
 
 UNKNOWN = 1e6  # the variance of what is not measured
@@ -25,7 +38,7 @@ _USED = {
     "geometry_msgs": "Point Pose PoseStamped PoseWithCovariance PoseWithCovarianceStamped Quaternion Transform "
     "TransformStamped Twist TwistWithCovariance Vector3",
     "nav_msgs": "Odometry",
-    "sensor_msgs": "CameraInfo Image RegionOfInterest",
+    "sensor_msgs": "CameraInfo Image PointCloud2 PointField RegionOfInterest",
     "std_msgs": "Header",
     "tf2_msgs": "TFMessage",
     "vision_msgs": "BoundingBox2D BoundingBox3D Detection2D Detection2DArray Detection3D Detection3DArray "
@@ -51,6 +64,10 @@ class Messages:
         self._frame_prefix = f"{namespace}/".lstrip("/") + "target_"
         self._pack = pack
         self._no_pose = self._new.PoseWithCovariance(pose=self._pose(IDENTITY), covariance=np.zeros(36))
+        self._point_fields = [
+            self._new.PointField(name=name, offset=4 * index, datatype=getattr(self._new.PointField, kind), count=1)
+            for index, (name, kind) in enumerate(FIELDS.items())
+        ]
 
     def header(self, nanoseconds: int, frame_id: str) -> Any:
         sec, nanosec = divmod(nanoseconds, 10**9)
@@ -115,14 +132,26 @@ class Messages:
             new.Detection3D(
                 header=header,
                 results=self._results(one, self._measured(frame, motion)),
-                bbox=new.BoundingBox3D(
-                    center=self._pose(Pose(*motion.position, *frame.viewpoint[3:])), size=self._vector(motion.size)
-                ),
+                bbox=self._box_3d(box_3d(frame, one.estimate, motion)),
                 id=one.id,
             )
             for one, motion in _located(sightings)
         ]
         return new.Detection3DArray(header=header, detections=found)
+
+    def points(self, header: Any, frame: Frame, sightings: Sequence[Sighting]) -> Any:
+        records = point_records(sightings)
+        return self._new.PointCloud2(
+            header=header,
+            height=1,
+            width=len(records),
+            fields=self._point_fields,
+            is_bigendian=False,
+            point_step=POINT_STEP,
+            row_step=records.nbytes,
+            data=self._pack(records.view(np.uint8).ravel()),
+            is_dense=True,
+        )
 
     def state(self, header: Any, frame: Frame, sightings: Sequence[Sighting]) -> Any:
         statuses = []
@@ -195,6 +224,9 @@ class Messages:
         centre = self._new.Pose2D(position=self._new.Point2D(x=float(x), y=float(y)), theta=0.0)
         return self._new.BoundingBox2D(center=centre, size_x=float(box.w), size_y=float(box.h))
 
+    def _box_3d(self, box: OrientedBox) -> Any:
+        return self._new.BoundingBox3D(center=self._pose(box.pose), size=self._vector(box.size))
+
     def _measured(self, frame: Frame, motion: Motion) -> Any:
         covariance = motion.position_covariance or np.diag(motion.position_variance)
         return self._uncertain(target_pose(frame, motion.position), covariance)
@@ -243,6 +275,11 @@ def paint_labels(shape: tuple[int, int], sightings: Sequence[Sighting]) -> NDArr
         if estimate.box and estimate.silhouette:
             np.copyto(labels[estimate.box.slices()], np.uint8(label), where=estimate.silhouette.inside(estimate.box))
     return labels
+
+
+def box_3d(frame: Frame, estimate: Estimate, motion: Motion) -> OrientedBox:
+    """The fitted box; with too few points for that, the target's size along the camera's axes, around its position."""
+    return estimate.oriented_box or OrientedBox(Pose(*motion.position, *frame.viewpoint[3:]), motion.size)
 
 
 def _located(sightings: Sequence[Sighting]) -> list[tuple[Sighting, Motion]]:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from rgbd_tracker_ros.camera.stamps import seconds
 from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.core.frame import usual_up
 from rgbd_tracker_ros.recordings.options import SourceOptions
 from rgbd_tracker_ros.recordings.recording import Capture, Decoding, Recording
 from rgbd_tracker_ros.recordings.truth import Truth
@@ -52,4 +53,5 @@ class SceneRecording(Recording):
         frame = self._scene[number].frame
         stamp = round((frame.stamp or 0) * 10**9)
         frame.stamp = seconds(stamp)  # rounded as a bag's would be
+        frame.up = usual_up(frame.pose)  # and a bag could say no more of which way is up
         return Capture(frame, stamp, number=number)

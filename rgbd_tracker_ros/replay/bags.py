@@ -84,7 +84,14 @@ class StoredBag:
             frame += 1
 
     def entries_of(self, step: Step) -> list[Entry]:
-        return list(_entries(step.capture.number, _outputs(self._new, step, None)))
+        """Each also has its size along the camera's axes, which is what earlier releases' boxes held."""
+        estimates = {one.id: one.estimate for one in step.sightings}
+        return [
+            entry._replace(
+                values={**entry.values, "centre": estimates[entry.id].position, "size": estimates[entry.id].size}
+            )
+            for entry in _entries(step.capture.number, _outputs(self._new, step, None))
+        ]
 
     def _messages(self, topic: str) -> Iterator[Any]:
         return map(deserialize, self._files.messages({topic}))
@@ -99,8 +106,9 @@ def _entries(frame: int, messages: Mapping[str, Any]) -> Iterator[Entry]:
         values["score"] = box and (box.results[0].hypothesis.score,)
         values["position"] = place and _xyz(place.results[0].pose.pose.position)
         values["deviation"] = place and tuple(np.sqrt(np.abs(place.results[0].pose.covariance[:15:7])))
-        values["centre"] = place and _xyz(place.bbox.center.position)
-        values["size"] = place and _xyz(place.bbox.size)
+        centre = place and _xyz(place.bbox.center.position)
+        kind = "" if centre == values["position"] else "oriented_"  # or else it lies along the camera's axes
+        values[f"{kind}centre"], values[f"{kind}size"] = centre, place and _xyz(place.bbox.size)
         if labels := messages.get("labels"):
             values["mask"] = _pixels(labels) == int(stated["label"])
         if status.name == PRIMARY:

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 
 from rgbd_tracker_ros.simulation.geometry import BLOCK, CAPSULE, CYLINDER, Solid
 from rgbd_tracker_ros.simulation.paints import SIDE
-from rgbd_tracker_ros.vision.kernel import Grid, Row, kernel
+from rgbd_tracker_ros.vision.kernel import Bytes, Grid, Row, kernel
 
 Picture = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
-Bytes = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
 
 GROUND, FURNITURE, FIRST_ACTOR = range(3)  # labels
 LAMP = np.array([-2.5, 7.0, -1.5])

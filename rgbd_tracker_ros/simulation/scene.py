@@ -80,7 +80,7 @@ class Scene:
         color, to_reference = self._sensor.color(canvas.color, script.light(time), noise), self._to_reference(time)
         optical = to_reference @ camera
         pose = RigidPose.from_matrix(optical[:3, :3], optical[:3, 3]) if self.poses else None
-        frame = Frame(color, depth, time, self.intrinsics, pose)
+        frame = Frame(color, depth, time, self.intrinsics, pose, up=(0, -1, 0) if self.poses else None)
         centres = [_vector(to_reference @ _centre(parts)) for parts in cast]
         target, *others = measure(canvas, frame, covered, centres, self._velocities(time))
         return Shot(**vars(target), frame=frame, others=tuple(others))

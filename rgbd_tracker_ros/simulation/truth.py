@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core import Box, Frame, State, Vector
-from rgbd_tracker_ros.simulation.raycast import FIRST_ACTOR, Bytes, Canvas
-from rgbd_tracker_ros.vision.kernel import Grid, kernel
+from rgbd_tracker_ros.simulation.raycast import FIRST_ACTOR, Canvas
+from rgbd_tracker_ros.vision.kernel import Bytes, Grid, kernel
 
 PARTLY = 0.1  # the hidden share from which a thing counts as partly occluded
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import weakref
+from collections import deque
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from rgbd_tracker_ros.core import Box, Estimate, Frame, Motion, Prediction, Silh
 from rgbd_tracker_ros.vision.kernel import Affine, DepthImage, Grid, Row, kernel
 from rgbd_tracker_ros.vision.noise import depth_noise
 from rgbd_tracker_ros.vision.sampling import is_reading
+from rgbd_tracker_ros.vision.surface import LazySurface
 from rgbd_tracker_ros.vision.velocity import MAX_SPEED, AxisFilter, Measurement
 
 SAMPLES, STRIDE = 233, 144  # a Fibonacci lattice, which spreads this many points evenly over a box of any size
@@ -24,6 +27,7 @@ MEMORY = 1.1  # seconds after which the last measurement says nothing of velocit
 JUMP = 0.2  # metres beyond the reach of MAX_SPEED that mean a jump, such as a target found again elsewhere
 
 LONGEST_PREDICTION = 3600.0  # seconds: the most that `lost_after` can be. A longer gap is a jump of the clock
+FRAMES_HELD = 3  # by the latest estimates. An older one that is still in use keeps only a crop
 _WHOLE_BOX = np.ones((1, 1), np.float32)
 
 
@@ -42,6 +46,8 @@ class PositionEstimator:
     def __init__(self) -> None:
         self._track: _Track | None = None
         self._depth = math.inf
+        self._depth_range = 0.0, 0.0  # metres: the nearest and the farthest point of the last measurement
+        self._surfaces: deque[weakref.ref[LazySurface]] = deque()
 
     def locate(
         self, frame: Frame, box: Box, silhouette: Silhouette | None, occluded_fraction: float = 0.0
@@ -56,7 +62,8 @@ class PositionEstimator:
             return None
         self._depth = centroid[2]
 
-        size, rotation = np.ptp(points, axis=0), frame.viewpoint.rotation
+        low, high = points.min(0), points.max(0)
+        size, rotation, self._depth_range = high - low, frame.viewpoint.rotation, (low[2], high[2])
         covariance = rotation @ _covariance(centroid, size, frame.camera.fx, occluded_fraction) @ rotation.T
         if frame.pose:
             covariance += np.eye(3) * (POSE_ERROR**2 + (POSE_ANGLE_ERROR * centroid[2]) ** 2)
@@ -86,6 +93,14 @@ class PositionEstimator:
             filters = [AxisFilter(measurement) for measurement in measurements]
         self._track = _Track(frame.stamp, frame.pose is not None, motion, filters)
         return motion
+
+    def surface(self, frame: Frame, box: Box, silhouette: Silhouette) -> LazySurface:
+        """Of the target that `locate` has just measured."""
+        if len(self._surfaces) == FRAMES_HELD and (oldest := self._surfaces.popleft()()):
+            oldest.release_frame()
+        surface = LazySurface(frame, box, silhouette, self._depth_range)
+        self._surfaces.append(weakref.ref(surface))
+        return surface
 
     def with_prediction(self, frame: Frame, estimate: Estimate) -> Estimate:
         """The estimate, with `predicted` filled in if the target is unseen and not lost."""

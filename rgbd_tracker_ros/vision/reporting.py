@@ -22,8 +22,10 @@ def seen(
     if inside is None:
         return Estimate(State.OUT_OF_VIEW)
     state = State.PARTLY_OCCLUDED if occluded_fraction > _PARTLY_OCCLUDED else State.VISIBLE
-    motion = None if estimator is None else estimator.locate(frame, inside, silhouette, occluded_fraction)
-    return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion)
+    motion = surface = None
+    if estimator and (motion := estimator.locate(frame, inside, silhouette, occluded_fraction)):
+        surface = estimator.surface(frame, inside, silhouette)
+    return Estimate(state, inside, min(max(confidence, 0.0), 1.0), occluded_fraction, silhouette, motion, None, surface)
 
 
 def unseen(frame: Frame, box: Box, front: float) -> Estimate:

@@ -341,7 +341,7 @@ def test_the_loose_comparison_is_there_when_asked_for(bag, stored, tmp_path, cha
     ("topic", "change", "message"),
     [
         ("odometry", lambda one: setattr(one.twist.twist.linear, "x", 9.0), "velocity"),
-        ("detections_3d", lambda one: setattr(one.detections[0].bbox.size, "x", 9.0), "size"),
+        ("detections_3d", lambda one: setattr(one.detections[0].bbox.size, "x", 9.0), "oriented size"),
         ("state", lambda one: setattr(one.status[0].values[0], "value", "0.1"), "confidence"),
         ("pose", lambda one: setattr(one.pose.position, "z", 9.0), "pose"),
         ("labels", lambda one: setattr(one, "data", np.roll(one.data, 4)), "mask that differs"),

@@ -6,11 +6,18 @@ where BAG held `sample_recordings.camera(range(3))`.
 
 import csv
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sample_recordings import camera, write_bag
 
 from rgbd_tracker_ros.cli.check import open_result
+from rgbd_tracker_ros.cli.main import main
+from rgbd_tracker_ros.core import Box
+from rgbd_tracker_ros.recordings import open_recording
+from rgbd_tracker_ros.replay.bags import result_bag_writer
+from rgbd_tracker_ros.replay.run import Settings, replay
 
 FOLDER = Path(__file__).with_name("format_1")
 
@@ -36,3 +43,14 @@ def test_every_value_and_setting_is_read(name):
             assert math.hypot(*entry.values["velocity"]) == pytest.approx(speed, abs=1e-3)
         assert "predicted" not in entry.values
         assert name != "result.mcap" or entry.values["mask"].any()
+
+
+@pytest.mark.parametrize(("size", "status"), [({}, 0), ({"size": (1, 1, 1)}, 1)])
+def test_a_bag_whose_boxes_lie_along_the_cameras_axes_is_compared_with_such_boxes(tmp_path, size, status):
+    bag, settings = write_bag(tmp_path / "bag", camera(range(3))), Settings([Box(20, 46, 19, 32)])
+    with result_bag_writer(tmp_path / "result.mcap", settings) as write:
+        for step in replay(open_recording(bag).captures(), settings):
+            (one,) = step.sightings
+            unturned = replace(one.estimate, surface=None, motion=one.estimate.motion._replace(**size))
+            write(step._replace(sightings=[one._replace(estimate=unturned)]))
+    assert main(["check", str(bag), "--against", str(tmp_path / "result.mcap")]) == status

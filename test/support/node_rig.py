@@ -20,8 +20,8 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.messages.builder import OUTPUTS
 from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages, transform_message
+from rgbd_tracker_ros.ros.tracker.outputs import NODE_OUTPUTS
 
 MESSAGES = ros_messages()
 TIMEOUT = 40  # seconds, which only a failure waits out; a first start compiles
@@ -117,7 +117,7 @@ class Rig(Node):
 
     def listen(self, *names):
         for name in names:
-            self.listen_to(f"rgbd_tracker/{name}", message_class(OUTPUTS.get(name, OUTPUTS["mask"]).type))
+            self.listen_to(f"rgbd_tracker/{name}", message_class(NODE_OUTPUTS[name].type))
 
     def listen_to(self, topic, kind):
         self.create_subscription(kind, topic, lambda message: self.heard[topic.split("/")[-1]].append(message), 200)
@@ -184,7 +184,8 @@ class Rig(Node):
         return {value.key: value.value for value in self.diagnosis("").values}
 
     def stamps(self, name):
-        return [nanoseconds(message.header.stamp) for message in self.heard[name]]
+        stamped = (one.markers[0] if name == "markers" else one for one in self.heard[name])
+        return [nanoseconds(message.header.stamp) for message in stamped]
 
     def settle(self, seconds=0.3):
         deadline = time.monotonic() + seconds

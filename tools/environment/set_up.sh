@@ -41,7 +41,7 @@ check_ros() {
     local module
     "$python" -c 'import rclpy' 2>/dev/null ||
         fail "ROS 2 $ros is sourced, but $python cannot import rclpy. Set PYTHON to the one that ROS was built for."
-    for module in cv_bridge message_filters vision_msgs tf2_msgs; do
+    for module in cv_bridge message_filters vision_msgs visualization_msgs tf2_msgs; do
         "$python" -c "import $module" 2>/dev/null ||
             fail "ROS 2 $ros lacks $module: sudo apt install ros-$ros-${module//_/-}"
     done
