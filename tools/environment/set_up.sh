@@ -91,8 +91,13 @@ install_project() {
     ln -sf "$venv"/bin/{*_node,rgbd-tracker} "$venv/lib/rgbd_tracker"
 }
 
-python=${PYTHON:-python3}
 ros=${ROS_DISTRO:-}
+# A sourced ROS 2 is built for the system's Python. PyPI has no rclpy or pyFFTW yet for one after .python-version's.
+python=python3
+if [[ ! $ros ]] && "python$(<"$root/.python-version")" -c '' 2>/dev/null; then
+    python=python$(<"$root/.python-version")
+fi
+python=${PYTHON:-$python}
 
 command -v flock >/dev/null || fail "flock is missing; it is part of util-linux."
 exec 9<"$here"
