@@ -43,9 +43,10 @@ class VideoWriter:
 
     def write(self, image: NDArray[np.uint8]) -> None:
         """Add a BGR image."""
+        encoder = self._stream.codec_context
         if not self._written:  # colour is stored at half the resolution, so sizes are even
-            self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
-        size = self._stream.width, self._stream.height
+            encoder.height, encoder.width = (side + side % 2 for side in image.shape[:2])
+        size = encoder.width, encoder.height
         fitted = image if image.shape[1::-1] == size else cv2.resize(image, size)
         planes: Any = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
@@ -60,7 +61,7 @@ class VideoWriter:
         file_options = {**file_options, "fflags": "bitexact"}
         with finished(self._path) as draft, av.open(str(draft), "w", container_options=file_options) as container:
             stream: Any = container.add_stream(codec, self._rate, options={**codec_options, "threads": "1"})
-            stream.pix_fmt = "yuv420p"
+            stream.codec_context.pix_fmt = "yuv420p"
             yield container, stream
             if not self._written:
                 raise ValueError(f"there was no image to write to {self._path}")
