@@ -49,6 +49,7 @@ setup(
         "console_scripts": [
             "tracker_node = rgbd_tracker_ros.ros.tracker.__main__:main",
             "player_node = rgbd_tracker_ros.ros.player.__main__:main",
+            "picker_node = rgbd_tracker_ros.ros.picker.__main__:main",
             "follow_node = rgbd_tracker_ros.ros.follower.__main__:main",
             "rgbd-tracker = rgbd_tracker_ros.cli.main:main",
         ]

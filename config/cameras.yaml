@@ -2,6 +2,7 @@
 #
 #   color, depth, camera_info   the driver's topics; depth is the one that is registered to colour
 #   frame                       RViz's fixed frame: the camera's base, or the images' frame if the driver has no TF
+#   optical                     true if that frame has y down and z forward
 #   parameters                  for the tracker
 #   driver                      what live.launch.py starts: a package's launch file, or its executable
 #     launch                    the first of these that the package has; if empty, the user names one in driver_launch
@@ -23,6 +24,7 @@ kinect:
   depth: kinect/depth_registered/image_raw
   camera_info: kinect/rgb/camera_info
   frame: kinect_rgb
+  optical: true
   driver:
     package: kinect_ros2
     node:
@@ -38,6 +40,7 @@ kinect2:
   depth: kinect2/qhd/image_depth_rect
   camera_info: kinect2/qhd/camera_info
   frame: kinect2_rgb_optical_frame
+  optical: true
   driver:
     package: kinect2_bridge
     launch: [kinect2_bridge_launch.yaml, kinect2_bridge.launch.py]

@@ -83,6 +83,17 @@ class Frame:
         """The optical frame in the frame that positions are reported in."""
         return self.pose or self.mount
 
+    def pixel_of(self, point: Vector) -> tuple[int, int] | None:
+        """The column and row at which a point in the optical frame is seen, or None if it is out of view."""
+        (x, y, z), (rows, columns) = point, self.shape
+        if not z > max(abs(x), abs(y), 0.1) / 3:  # beyond that, a lens's polynomial can fold back into the picture
+            return None
+        model, coefficients = self.distortion or ("plumb_bob", (0.0,) * 5)
+        project: Any = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
+        lens = self.camera.matrix, np.array(coefficients)
+        column, row = np.rint(project(np.array([[point]], float), np.zeros(3), np.zeros(3), *lens)[0][0, 0])
+        return (int(column), int(row)) if 0 <= column < columns and 0 <= row < rows else None
+
     def with_images(self, color: NDArray[np.uint8], depth: NDArray[Any]) -> Frame:
         """The same moment and camera, with other images of the same types and size."""
         frame = copy(self)

@@ -71,27 +71,15 @@ def _draw_prediction(image: NDArray[np.uint8], frame: Frame, point: Vector, devi
     weight = round(size / 11)
     if not math.isfinite(x + y + z + deviation):
         return
-    if z > max(abs(x), abs(y), 0.1) / 3:  # beyond that, a lens's polynomial can fold back into the picture
-        column, row = _project(frame, point)
-        if 0 <= column < columns and 0 <= row < rows:
-            radius = round(min(deviation * frame.camera.fx / z, rows + columns))
-            cv2.circle(image, (column, row), radius, color, 1, cv2.LINE_AA)
-            cv2.drawMarker(image, (column, row), color, cv2.MARKER_CROSS, size, weight)
-            return
+    if pixel := frame.pixel_of(point):
+        radius = round(min(deviation * frame.camera.fx / z, rows + columns))
+        cv2.circle(image, pixel, radius, color, 1, cv2.LINE_AA)
+        cv2.drawMarker(image, pixel, color, cv2.MARKER_CROSS, size, weight)
+        return
     direction, half = np.array([x, y]) / math.hypot(x, y) if x or y else np.array([0, 1]), np.array([columns, rows]) / 2
     tip = half + direction / np.max(np.abs(direction) / half) - direction * weight * 2
     tail, head = (end.round().astype(int).tolist() for end in (tip - direction * 2 * size, tip))
     cv2.arrowedLine(image, tail, head, color, weight + 1, cv2.LINE_AA, tipLength=0.4)
-
-
-def _project(frame: Frame, point: Vector) -> tuple[int, int]:
-    """The column and row of a point in the optical frame."""
-    model, coefficients = frame.distortion or ("plumb_bob", (0.0,) * 5)
-    project: Any = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
-    pixel = project(np.array([[point]], float), np.zeros(3), np.zeros(3), frame.camera.matrix, np.array(coefficients))[
-        0
-    ]
-    return round(pixel[0, 0, 0]), round(pixel[0, 0, 1])
 
 
 def as_bgr(color: NDArray[np.uint8]) -> NDArray[Any]:

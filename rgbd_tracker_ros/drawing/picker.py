@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 
 from rgbd_tracker_ros.core import Frame
-from rgbd_tracker_ros.drawing.picking import Choice, Picking
-from rgbd_tracker_ros.targets import PRIMARY, Sighting, Targets
+from rgbd_tracker_ros.drawing.picking import Accept, Choice, Picking, id_of
+from rgbd_tracker_ros.targets import Sighting, Targets
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
 
 TITLE = "rgbd_tracker: choose a target"
@@ -39,7 +39,7 @@ class PickerWindow:
         self._root.withdraw()
         self._root.title(TITLE)
         self._root.resizable(False, False)
-        self._preview = partial(_started, tracker, parameters or {})
+        self._preview = partial(_followed, tracker, parameters or {})
         Targets(tracker, parameters)  # compiles now, and not at the first click
         self._photo = tkinter.PhotoImage(master=self._root)
         self._view = tkinter.Label(self._root, image=self._photo, borderwidth=0, padx=0, pady=0, cursor="crosshair")
@@ -48,14 +48,13 @@ class PickerWindow:
         self._status.pack(fill="x")
         self._zoom, self._failure = 1.0, list[BaseException]()
 
-    def run(self, latest: Callable[[], Frame], accept: Callable[[Frame, list[Choice]], bool]) -> None:
-        """Until the user quits, or `accept` gives True. It gets the choices, and the frame that they were made on."""
+    def run(self, latest: Callable[[], Frame], accept: Accept) -> None:
+        """Until the user quits, or `accept` gives True. It gets the newest frame, and the choices on it."""
         picking, root = Picking(latest(), self._preview), self._root
 
         def on_enter() -> None:
-            if picking.choices and accept(picking.frame, picking.choices):
+            if picking.finish(accept):
                 root.quit()
-            picking.clear()
 
         def refresh() -> None:
             root.after(_REFRESH, refresh)  # which also lets Python see Ctrl-C
@@ -112,11 +111,14 @@ class PickerWindow:
         self._status.configure(text=picking.message, wraplength=width - 12)
 
 
-def _started(tracker: str, parameters: Mapping[str, float], frame: Frame, choices: Sequence[Choice]) -> list[Sighting]:
+def _followed(
+    tracker: str, parameters: Mapping[str, float], frames: Sequence[Frame], choices: Sequence[Choice]
+) -> list[Sighting]:
     targets = Targets(tracker, parameters)
-    for number, choice in enumerate(choices, 1):
-        targets.select(PRIMARY if number == 1 else str(number), choice)
-    sightings, refusals = targets.update(frame)
-    if refusals:
-        raise ValueError(refusals[0])
+    for index, choice in enumerate(choices):
+        targets.select(id_of(index), choice)
+    for frame in frames:
+        sightings, refusals = targets.update(frame)
+        if refusals:
+            raise ValueError(refusals[0])
     return sightings

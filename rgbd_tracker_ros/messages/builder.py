@@ -106,6 +106,11 @@ class Messages:
             roi=self._new.RegionOfInterest(x_offset=0, y_offset=0, height=0, width=0, do_rectify=False),
         )
 
+    def box(self, box: Box) -> Any:
+        x, y = box.centre
+        centre = self._new.Pose2D(position=self._new.Point2D(x=float(x), y=float(y)), theta=0.0)
+        return self._new.BoundingBox2D(center=centre, size_x=float(box.w), size_y=float(box.h))
+
     def status(self, name: str, level: str, text: str, values: Mapping[str, str], hardware_id: str = "") -> Any:
         """`level` is OK, WARN or ERROR."""
         new = self._new
@@ -120,7 +125,7 @@ class Messages:
     def detections(self, header: Any, frame: Frame, sightings: Sequence[Sighting]) -> Any:
         new = self._new
         found = [
-            new.Detection2D(header=header, results=self._results(one, self._no_pose), bbox=self._box(box), id=one.id)
+            new.Detection2D(header=header, results=self._results(one, self._no_pose), bbox=self.box(box), id=one.id)
             for one in sightings
             if (box := one.estimate.box)
         ]
@@ -218,11 +223,6 @@ class Messages:
         names = [sighting.id, sighting.class_name] if sighting.class_name else [sighting.id]
         hypotheses = (new.ObjectHypothesis(class_id=name, score=score) for name in names)
         return [new.ObjectHypothesisWithPose(hypothesis=hypothesis, pose=pose) for hypothesis in hypotheses]
-
-    def _box(self, box: Box) -> Any:
-        x, y = box.centre
-        centre = self._new.Pose2D(position=self._new.Point2D(x=float(x), y=float(y)), theta=0.0)
-        return self._new.BoundingBox2D(center=centre, size_x=float(box.w), size_y=float(box.h))
 
     def _box_3d(self, box: OrientedBox) -> Any:
         return self._new.BoundingBox3D(center=self._pose(box.pose), size=self._vector(box.size))

@@ -8,6 +8,8 @@ import pytest
 
 pytest.importorskip("ros2launch", reason="launch, launch_ros and the ros2 command are not on PyPI: source ROS 2")
 
+import yaml
+
 from rgbd_tracker_ros.recordings import open_recording
 
 # From the drivers' sources: package, launch file or executable, what registers depth, and the topics.
@@ -82,18 +84,26 @@ def test_the_zed_takes_its_model_from_the_command_line(launch, install_driver, n
 
 
 @pytest.mark.parametrize(
-    ("arguments", "frame"),
+    ("arguments", "frame", "y_down", "depth", "info"),
     [
-        ("camera:=kinect", "kinect_rgb"),
-        ("camera:=kinect2 fixed_frame:=odom", "odom"),
-        ("bag:=demo", next(open_recording("demo").captures()).frame_id),
+        ("camera:=kinect", "kinect_rgb", True, "kinect/depth_registered/image_raw", "kinect/rgb/camera_info"),
+        ("camera:=kinect2 fixed_frame:=odom", "odom", False, "kinect2/qhd/image_depth_rect", "kinect2/qhd/camera_info"),
+        ("camera:=oak", "oak", False, "oak/stereo/image_raw", "oak/rgb/camera_info"),
+        ("bag:=demo", next(open_recording("demo").captures()).frame_id, True, "depth/image", "rgb/camera_info"),
+        ("bag:=demo fixed_frame:=odom", "odom", True, "depth/image", "rgb/camera_info"),
     ],
 )
-def test_rviz_opens_in_a_frame_that_the_poses_can_be_shown_in(launch, install_driver, wait_until, arguments, frame):
+def test_rviz_opens_in_a_frame_that_the_poses_can_be_shown_in(
+    launch, install_driver, wait_until, arguments, frame, y_down, depth, info
+):
     notes = install_driver("rviz2", "rviz2")
     launch("tracker", "rviz:=true", "name:=front", *arguments.split())
     wait_until(notes.exists)
-    assert f"-f {frame} " in notes.read_text() and "rgbd_tracker/pose:=front/pose" in notes.read_text()
+    command, config = notes.read_text().split("\n", 1)
+    remappings = {f"rgbd_tracker/{name}:=front/{name}" for name in ("pose", "markers", "points", "select_point_3d")}
+    assert {*remappings, f"depth/image:={depth}", f"/depth/camera_info:={info}"} <= set(command.split())
+    view = yaml.safe_load(config)["Visualization Manager"]["Views"]["Current"]
+    assert f"-f {frame} " in command and (view["Pitch"] < 0) == y_down
 
 
 def test_the_users_own_dds_profile_is_kept(launch, install_driver, wait_until, tmp_path):

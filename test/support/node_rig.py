@@ -72,7 +72,7 @@ class Rig(Node):
         self.listen("detections", "state")
         self.listen_to("/diagnostics", DiagnosticArray)
         kinds = {"select_box": Detection2D, "select_point": PointStamped, "overlay_mouse_left": Point}
-        kinds["candidates"] = Detection2DArray
+        kinds |= {"candidates": Detection2DArray, "select_point_3d": PointStamped}
         self._controls = {name: self.create_publisher(kind, f"rgbd_tracker/{name}", 50) for name, kind in kinds.items()}
 
     def launch(self, name, *arguments, **parameters):

@@ -8,7 +8,8 @@ from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from rgbd_tracker_ros.ros.launching.arguments import ARGUMENTS, Arguments
 from rgbd_tracker_ros.ros.launching.driver import driver
 from rgbd_tracker_ros.ros.launching.playback import playback
-from rgbd_tracker_ros.ros.launching.tracker import tracker, viewer
+from rgbd_tracker_ros.ros.launching.tracker import tracker
+from rgbd_tracker_ros.ros.launching.viewer import viewer
 
 
 def describe(*, with_driver: bool = False, needs_bag: bool = False) -> LaunchDescription:
@@ -19,7 +20,7 @@ def describe(*, with_driver: bool = False, needs_bag: bool = False) -> LaunchDes
         if arguments["bag"] or needs_bag:
             return playback(arguments)
         return [
-            *viewer(arguments, arguments.camera["frame"]),
+            *viewer(arguments, arguments.topics, arguments.camera["frame"], arguments.camera.get("optical", False)),
             *([driver(arguments, context.launch_configurations)] if with_driver else []),
             tracker(arguments, arguments.topics, arguments.camera.get("parameters", {})),
         ]

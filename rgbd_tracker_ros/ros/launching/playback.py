@@ -14,8 +14,10 @@ from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, Timer
 from launch.event_handlers import OnProcessExit
 
 from rgbd_tracker_ros.recordings import Recording, open_recording
+from rgbd_tracker_ros.recordings.scene import SceneRecording
 from rgbd_tracker_ros.ros.launching.arguments import INPUTS, Arguments, shared_memory_profile
-from rgbd_tracker_ros.ros.launching.tracker import node, parameter_file, tracker, viewer, yaml_file
+from rgbd_tracker_ros.ros.launching.tracker import node, parameter_file, tracker, yaml_file
+from rgbd_tracker_ros.ros.launching.viewer import viewer
 
 LAST_ANSWER = 1.0  # seconds for the tracker to answer the last frame
 
@@ -31,8 +33,6 @@ def playback(arguments: Arguments) -> list[Action]:
     defaults = dict(arguments.camera.get("parameters", {}))
     defaults.pop("use_sim_time", None)
     actions = []
-    if arguments.flag("rviz"):
-        actions += viewer(arguments, next((capture.frame_id for capture in recording.captures()), ""))
     if (path / "metadata.yaml").is_file():
         recorded = {role: topic for role in INPUTS if (topic := getattr(recording.topics, role))}  # type: ignore[attr-defined]
         topics = {role: _in_namespace(arguments, role, topic) for role, topic in recorded.items()}
@@ -44,11 +44,16 @@ def playback(arguments: Arguments) -> list[Action]:
         defaults |= {"target": ",".join(map(str, recording.start))} if recording.start else {}
         if arguments["depth_scale"]:
             arguments["depth_scale"] = "0"  # the player applies it
+        topics = {role: INPUTS[role] for role in ("color", "depth", "camera_info")}
         tracking = tracker(arguments, {}, defaults)
         settings = {"source": str(path), "speed": _rate(arguments), "loop": arguments.flag("loop"), **options}
         settings["answers"] = f"{arguments['name']}/detections"  # so that it waits for the tracker
         settings["fixed_frame"] = arguments["fixed_frame"]
         playing = node(arguments, "rgbd_tracker", "player_node", parameters=parameter_file(settings))
+    if arguments.flag("rviz"):
+        x_forward = arguments.flag("x_forward") if arguments["x_forward"] else defaults.get("x_forward")
+        frame_id = next((capture.frame_id for capture in recording.captures()), "")
+        actions += viewer(arguments, topics, frame_id, not x_forward, isinstance(recording, SceneRecording))
     if not arguments.flag("respawn"):
         actions.append(_end_with(tracking, 0.0))
     return [*actions, _end_with(playing, LAST_ANSWER), playing, tracking]

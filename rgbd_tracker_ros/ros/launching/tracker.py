@@ -1,9 +1,8 @@
-"""The tracker's node, and RViz on its outputs."""
+"""The tracker's node."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -68,13 +67,3 @@ def tracker(arguments: Arguments, topics: Mapping[str, str], defaults: Mapping[s
         respawn=arguments.flag("respawn"),
         respawn_delay=RESPAWN_DELAY,
     )
-
-
-def viewer(arguments: Arguments, camera_frame: str) -> list[Node]:
-    """RViz shows a pose only if TF joins its frame to RViz's fixed frame, or the two are the same."""
-    if not arguments.flag("rviz"):
-        return []
-    config, frame = CONFIG / "tracker.rviz", arguments["fixed_frame"] or arguments["frame_id"] or camera_frame
-    topics = re.findall(r"Value: rgbd_tracker/(\w+)", config.read_text())
-    renamed = [(f"rgbd_tracker/{topic}", f"{arguments['name']}/{topic}") for topic in topics]
-    return [node(arguments, "rviz2", "rviz2", arguments=["-d", str(config), "-f", frame], remappings=renamed)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from cv_bridge import CvBridge
@@ -51,7 +51,7 @@ class Camera:
         self.synchronizer = PairSynchronizer(*self.filters.values())
         self._queue = FrameQueue(node, self.statistics, self._is_ready, process)
         self.synchronizer.registerCallback(self._queue.add)
-        self._transforms = TransformListener(node, self._queue.flush)
+        self.transforms = TransformListener(node, self._queue.flush)
         self._infos: dict[str, Any] = {}  # the last on each topic
         for info in (self.color_info, self.depth_info):
             info.registerCallback(self._store_info, info)
@@ -63,16 +63,26 @@ class Camera:
     def streaming(self) -> bool:
         return time.monotonic() - self.statistics.paired < 0.5
 
-    def connect(self) -> None:
-        """Subscribe, or follow a change of settings or publishers. Call this at least once a second."""
-        settings = self.settings
-        self.color_info.connect(settings.reliability)
-        self.color.connect(settings.reliability, settings.color_transport)
-        self.depth.connect(settings.reliability, settings.depth_transport)
+    @property
+    def topics(self) -> dict[str, str]:
+        """Those that it reads, under the names of the launch arguments."""
+        roles = {"color": self.color, "depth": self.depth}
+        roles |= {"camera_info": self.color_info, "depth_camera_info": self.depth_info}
+        return {f"{role}_topic": subscription.config.topic for role, subscription in roles.items()}
+
+    def connect(self, topics: Mapping[str, str] | None = None) -> None:
+        """Subscribe, or follow a change of settings or publishers. Call this at least once a second.
+
+        Another camera's `topics` replace those that are not remapped.
+        """
+        settings, topics = self.settings, topics or {}
+        self.color_info.connect(settings.reliability, topic=topics.get("camera_info_topic", ""))
+        self.color.connect(settings.reliability, settings.color_transport, topics.get("color_topic", ""))
+        self.depth.connect(settings.reliability, settings.depth_transport, topics.get("depth_topic", ""))
         beside_depth = self.depth.base_topic.rpartition("/")[0] + "/camera_info"  # image_transport's convention
-        self.depth_info.connect(settings.reliability, topic=beside_depth)
+        self.depth_info.connect(settings.reliability, topic=topics.get("depth_camera_info_topic", beside_depth))
         if settings.fixed_frame or settings.frame_id:
-            self._transforms.listen_to_tf()
+            self.transforms.listen_to_tf()
 
     def disconnect(self) -> None:
         for subscription in (self.color_info, self.depth_info, self.color, self.depth):
@@ -100,7 +110,7 @@ class Camera:
             assume_registered=settings.assume_registered,
             x_forward=settings.x_forward and not (settings.frame_id or _is_optical(header.frame_id)),
         )
-        frame, warning = frame_from_messages(color, depth, rig, self._read_raw, self._transforms.tree, pose)
+        frame, warning = frame_from_messages(color, depth, rig, self._read_raw, self.transforms.tree, pose)
         spatial_header = Header(stamp=header.stamp, frame_id=settings.fixed_frame) if pose else header
         return Observation(frame, header, None if failure else spatial_header, warning or failure)
 
@@ -108,7 +118,7 @@ class Camera:
         """The camera in the fixed frame, if one is set."""
         fixed_frame, frame_id, own_id = self.settings.fixed_frame, self.settings.frame_id, frame_id_of(color)
         before, self._fixed_frame = self._fixed_frame, fixed_frame
-        if frame_id and _is_optical(own_id) and self._transforms.are_apart(frame_id, own_id):
+        if frame_id and _is_optical(own_id) and self.transforms.are_apart(frame_id, own_id):
             raise TransformError(
                 f"frame_id {frame_id!r} is not the camera's optical frame, which TF has elsewhere; "
                 "to get positions in it, set fixed_frame instead"
@@ -118,7 +128,7 @@ class Camera:
         if before and before != fixed_frame:  # a frame without a pose makes the trackers forget the old coordinates
             raise TransformError("fixed_frame has just changed")
         try:
-            return self._transforms.tree.lookup(fixed_frame, frame_id or own_id, nanoseconds(color.header.stamp))
+            return self.transforms.tree.lookup(fixed_frame, frame_id or own_id, nanoseconds(color.header.stamp))
         except TransformError as error:
             raise TransformError(f"the camera's pose in fixed_frame {fixed_frame!r} is unknown: {error}") from None
 
@@ -137,21 +147,17 @@ class Camera:
         color_id, depth_id = frame_id_of(pair.color), frame_id_of(pair.depth)
         camera_id = self.settings.frame_id or color_id
         unregistered = color_id and depth_id and color_id != depth_id and not self.settings.assume_registered
-        lacks_extrinsics = unregistered and not self._transforms.connects(color_id, depth_id)
+        lacks_extrinsics = unregistered and not self.transforms.connects(color_id, depth_id)
         if lacks_extrinsics:
-            self._transforms.listen_to_tf()
+            self.transforms.listen_to_tf()
         if not self._started and waited < FIRST_FRAME_DELAY:
             infos = [self.color_info] if is_cloud(pair.depth) else [self.color_info, self.depth_info]
             lacks_info = any(info.publishers and info.config.topic not in self._infos for info in infos)
-            if (
-                lacks_info
-                or lacks_extrinsics
-                or (fixed_frame and not self._transforms.connects(fixed_frame, camera_id))
-            ):
+            if lacks_info or lacks_extrinsics or (fixed_frame and not self.transforms.connects(fixed_frame, camera_id)):
                 return False
         if not fixed_frame or waited > MAX_DELAY:
             return True
-        return not self._transforms.is_pending(fixed_frame, camera_id, nanoseconds(pair.color.header.stamp))
+        return not self.transforms.is_pending(fixed_frame, camera_id, nanoseconds(pair.color.header.stamp))
 
 
 def _is_optical(frame_id: str) -> bool:

@@ -1,4 +1,4 @@
-"""The node's problems and figures, in the log and on /diagnostics."""
+"""The node's problems, figures and targets' states, in the log and on /diagnostics."""
 
 from __future__ import annotations
 
@@ -21,11 +21,17 @@ from rgbd_tracker_ros.ros.tracker.problems import (
     since,
     target_problems,
 )
+from rgbd_tracker_ros.ros.tracker.state_log import StateLog
 from rgbd_tracker_ros.targets import Report, Sighting
 
 REMINDER = 30.0  # seconds before a problem is logged again
 REFUSAL_SHOWN = 5.0  # seconds
 REFUSALS_LOGGED = 5  # between two reports
+
+
+def health_name(node_name: str) -> str:
+    """Of the status that a node with this full name publishes."""
+    return f"{node_name.lstrip('/')}: health"
 
 
 class Health:
@@ -41,12 +47,16 @@ class Health:
         self._refusal = -math.inf, ""
         self._refusals_logged = 0
         self._logged: dict[str, float] = {}
+        self._states = StateLog()
 
     def record(self, observation: Observation, report: Report) -> None:
         self._observation, self._sightings, self._answered = observation, report.sightings, time.monotonic()
         self._warning = observation.warning or self._warning
         for refusal in report.refusals:
             self.refuse(refusal)
+        frame_id = observation.spatial_header.frame_id if observation.spatial_header else ""
+        for line in self._states.record(report.sightings, frame_id, self._answered):
+            self._node.get_logger().info(line)
 
     def refuse(self, reason: str) -> None:
         """A selection's refusal is logged at once, unless it repeats the last or comes in a flood."""
@@ -58,6 +68,8 @@ class Health:
 
     def publish(self, active: bool, enabled: bool) -> None:
         figures = self._camera.statistics.summarize()
+        for line in self._states.due(time.monotonic()):
+            self._node.get_logger().info(line)
         if self._observation is None and since(self._started) < SILENCE:  # discovery, or resuming a bag, takes a moment
             return
         problems = list(self._problems(active, enabled))
@@ -67,10 +79,12 @@ class Health:
         self._refusals_logged, self._warning = 0, ""
         states = ", ".join(f"{one.id} is {one.estimate.state}" for one in self._sightings)
         status = self._messages.status(
-            f"{self._node.get_fully_qualified_name().lstrip('/')}: health",
+            health_name(self._node.get_fully_qualified_name()),
             "ERROR" if any(problem.level == "ERROR" for problem in problems) else "WARN" if problems else "OK",
             ". ".join(map(str, problems)) or states,
-            figures | {"targets": str(len(self._sightings)), "tracker": self._camera.settings.tracker},
+            figures
+            | {"targets": str(len(self._sightings)), "tracker": self._camera.settings.tracker}
+            | self._camera.topics,
             hardware_id=self._camera.color.config.topic,
         )
         header = self._messages.header(self._node.get_clock().now().nanoseconds, "")

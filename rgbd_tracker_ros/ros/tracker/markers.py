@@ -52,12 +52,13 @@ def _markers_of(frame: Frame, sighting: Sighting) -> Iterator[Marker]:
         return
     distance, up = math.dist(pose[:3], frame.viewpoint[:3]), frame.up or frame.viewpoint.rotate((0, -1, 0))
     height = sum(abs(share) * side for share, side in zip(pose.inverse().rotate(up), size, strict=True))
-    above = _moved(pose[:3], up, height / 2 + TEXT_HEIGHT * distance)
-    name = _marker("name", label, Pose(*above), (0.0, 0.0, TEXT_HEIGHT * distance))
+    letters, shaft = TEXT_HEIGHT * distance, ARROW_WIDTH * distance
+    above = _moved(pose[:3], up, height / 2 + letters)
+    name = _marker("name", label, Pose(*above), (0.4 * letters, letters, letters))  # x is the width of a space
     name.text = caption_of(sighting)
     yield name
     if estimate.velocity and math.hypot(*estimate.velocity) > SLOWEST:
-        arrow = _marker("velocity", label, IDENTITY, (ARROW_WIDTH * distance, 2 * ARROW_WIDTH * distance, 0.0))
+        arrow = _marker("velocity", label, IDENTITY, (shaft, 2 * shaft, 3 * shaft))
         arrow.points = [Point(x=x, y=y, z=z) for x, y, z in (pose[:3], _moved(pose[:3], estimate.velocity, 1.0))]
         yield arrow
 
@@ -70,8 +71,7 @@ def _marker(namespace: str, label: int, pose: Pose, size: Vector) -> Marker:
     marker = _styled(namespace, label)
     p, q, scale = marker.pose.position, marker.pose.orientation, marker.scale
     p.x, p.y, p.z, q.x, q.y, q.z, q.w = map(float, pose)
-    is_solid = namespace in ("box", "prediction")  # for the others, a scale of 0 asks for RViz's own proportions
-    scale.x, scale.y, scale.z = (max(float(side), SMALLEST * is_solid) for side in size)
+    scale.x, scale.y, scale.z = (max(float(side), SMALLEST) for side in size)
     return marker
 
 

@@ -32,7 +32,7 @@ class TrackerNode(LifecycleNode):
         self._targets = Targets(settings.tracker, settings.tuning)
         self._camera = Camera(self, settings, self._process)
         self._health = Health(self, messages, self._camera, self._outputs)
-        self._controls = Controls(self, self._targets, self._health.refuse)
+        self._controls = Controls(self, self._targets, self._camera.transforms, self._health.refuse)
         self._connection = advertise(self, Bool, "~/connected", LATCHED)
         self._connection.publish(Bool(data=False))
         self._bond = None if settings.autostart else Bond(self)
@@ -75,6 +75,7 @@ class TrackerNode(LifecycleNode):
         except (ValueError, MemoryError) as error:
             self._camera.refuse(str(error) or "there is not enough memory to decode it")
             return
+        self._controls.place_click(observation)
         report = self._targets.update(observation.frame)
         optional = self._outputs.publish(observation, report.sightings, behind)
         self._health.record(observation, report)

@@ -67,7 +67,10 @@ def input_problems(node: Node, camera: Camera) -> Iterator[Problem]:
 def target_problems(camera: Camera, observation: Observation, sightings: Sequence[Sighting]) -> Iterator[Problem]:
     """Why an answered frame has no detections, or no pose."""
     if not sightings:
-        advice = "set the target parameter, click on ~/overlay, call ~/select_nearest or publish on ~/select_box"
+        advice = (
+            "set the target parameter, run picker_node, click on ~/overlay, call ~/select_nearest or publish on "
+            "~/select_box"
+        )
         if camera.settings.track_classes or isinstance(camera.settings.target, ByClass):
             advice = "waiting for a detector to send that class on ~/candidates"
         yield Problem("WARN", "no target yet", advice)

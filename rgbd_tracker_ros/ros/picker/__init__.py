@@ -1,0 +1,1 @@
+"""The node in whose window a running tracker's targets are chosen."""
