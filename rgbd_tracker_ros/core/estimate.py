@@ -117,12 +117,17 @@ class Estimate:
     surface: Surface | None = field(default=None, repr=False)
 
     @cached_property
+    def mask_in_box(self) -> NDArray[np.bool_] | None:
+        """The mask at `box.slices()` alone, built on first use."""
+        return None if self.silhouette is None or self.box is None else self.silhouette.inside(self.box)
+
+    @cached_property
     def mask(self) -> NDArray[np.bool_] | None:
         """Image-sized, and built on first use."""
         if self.box is None or self.silhouette is None:
             return None
         mask = np.zeros(self.silhouette.image_shape, bool)
-        mask[self.box.slices()] = self.silhouette.inside(self.box)
+        mask[self.box.slices()] = self.mask_in_box
         return mask
 
     @property

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.core import Box, Frame, Silhouette, Vector
+from rgbd_tracker_ros.core import Box, Frame, Vector
 from rgbd_tracker_ros.targets import Sighting
 
 Color = tuple[int, int, int]  # blue, green, red
@@ -50,8 +50,8 @@ def draw_overlay(frame: Frame, sightings: Iterable[Sighting], number: int | None
                 deviation = math.sqrt(max(estimate.predicted.variance))
                 _draw_prediction(image, frame, to_camera.apply(estimate.predicted.position), deviation, color)
             continue
-        if estimate.silhouette is not None:
-            _draw_mask(image, estimate.box, estimate.silhouette, color)
+        if estimate.mask_in_box is not None:
+            _draw_mask(image, estimate.box, estimate.mask_in_box.view(np.uint8), color)
         draw_box(image, estimate.box, color, round(line_height(image) / 11))
         distance = "" if estimate.position is None else f" {math.hypot(*to_camera.apply(estimate.position)):.2f} m"
         captions.append((text + distance, round(estimate.box.x), round(estimate.box.y), color))
@@ -97,11 +97,10 @@ def draw_box(image: NDArray[Any], box: Box, color: Color, thickness: int) -> Non
     cv2.rectangle(image, *corners, color, thickness)
 
 
-def _draw_mask(image: NDArray[np.uint8], box: Box, silhouette: Silhouette, color: Color) -> None:
+def _draw_mask(image: NDArray[np.uint8], box: Box, mask: NDArray[np.uint8], color: Color) -> None:
     patch = image[box.slices()]
     if patch.size:
         blend = np.column_stack([np.eye(3) * (1 - _TINT), np.multiply(color, _TINT)])
-        mask = silhouette.inside(box).view(np.uint8)
         cv2.copyTo(cv2.transform(patch, blend), mask, patch)
         outlines = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         cv2.polylines(patch, outlines, True, color, round(line_height(image) / 14))

@@ -29,8 +29,8 @@ from rgbd_tracker_ros.targets import PRIMARY, Sighting
 UNKNOWN = 1e6  # the variance of what is not measured
 _UNKNOWN = (UNKNOWN, UNKNOWN, UNKNOWN)
 _ORIGIN = (0.0, 0.0, 0.0)
-_ENCODINGS = {("uint8", 1): "mono8", ("uint8", 3): "bgr8", ("uint8", 4): "bgra8"}
-_ENCODINGS |= {("uint16", 1): "16UC1", ("float32", 1): "32FC1", ("float64", 1): "64FC1"}
+_ENCODINGS: dict[tuple[type, int], str] = {(np.uint8, 1): "mono8", (np.uint8, 3): "bgr8", (np.uint8, 4): "bgra8"}
+_ENCODINGS |= {(np.uint16, 1): "16UC1", (np.float32, 1): "32FC1", (np.float64, 1): "64FC1"}
 
 _USED = {
     "builtin_interfaces": "Time",
@@ -50,7 +50,7 @@ TYPE_NAMES = [f"{package}/msg/{name}" for package, names in _USED.items() for na
 class Messages:
     """Builds messages from frames and sightings.
 
-    `types` has a class for each of TYPE_NAMES, and `pack` turns an array into those classes' sequence of numbers.
+    `types` has a class for each of TYPE_NAMES, and `fill` puts an array into a message's empty sequence of that name.
     Every field is given, because rosbags' classes have no defaults.
     """
 
@@ -58,11 +58,11 @@ class Messages:
         self,
         types: Mapping[str, Any],
         namespace: str = "",
-        pack: Callable[[NDArray[Any]], Any] = lambda data: data,
+        fill: Callable[[Any, str, NDArray[Any]], None] = setattr,
     ) -> None:
         self._new = SimpleNamespace(**{name.rpartition("/")[2]: types[name] for name in TYPE_NAMES})
         self._frame_prefix = f"{namespace}/".lstrip("/") + "target_"
-        self._pack = pack
+        self._fill = fill
         self._no_pose = self._new.PoseWithCovariance(pose=self._pose(IDENTITY), covariance=np.zeros(36))
         self._point_fields = [
             self._new.PointField(name=name, offset=4 * index, datatype=getattr(self._new.PointField, kind), count=1)
@@ -77,27 +77,29 @@ class Messages:
         """Of BGR, grey or depth pixels."""
         rows, columns = pixels.shape[:2]
         data = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).view(np.uint8).ravel()
-        return self._new.Image(
+        image = self._new.Image(
             header=header,
             height=rows,
             width=columns,
-            encoding=_ENCODINGS[pixels.dtype.name, pixels.size // (rows * columns)],
+            encoding=_ENCODINGS[pixels.dtype.type, pixels.size // (rows * columns)],
             is_bigendian=0,
             step=len(data) // rows,
-            data=self._pack(data),
+            data=(),
         )
+        self._fill(image, "data", data)
+        return image
 
     def camera_info(self, header: Any, frame: Frame) -> Any:
         """Zeroed, as an uncalibrated camera's is, for a frame without intrinsics."""
         fx, fy, cx, cy = frame.intrinsics or Intrinsics(0.0, 0.0, 0.0, 0.0)
         projection = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, frame.intrinsics is not None, 0]], float)
         model, coefficients = frame.distortion or ("plumb_bob", (0.0,) * 5)
-        return self._new.CameraInfo(
+        info = self._new.CameraInfo(
             header=header,
             height=frame.shape[0],
             width=frame.shape[1],
             distortion_model=model,
-            d=self._pack(np.array(coefficients)),
+            d=(),
             k=projection[:, :3].ravel(),
             r=np.eye(3).ravel(),
             p=projection.ravel(),
@@ -105,6 +107,8 @@ class Messages:
             binning_y=0,
             roi=self._new.RegionOfInterest(x_offset=0, y_offset=0, height=0, width=0, do_rectify=False),
         )
+        self._fill(info, "d", np.array(coefficients, float))
+        return info
 
     def box(self, box: Box) -> Any:
         x, y = box.centre
@@ -146,7 +150,7 @@ class Messages:
 
     def points(self, header: Any, frame: Frame, sightings: Sequence[Sighting]) -> Any:
         records = point_records(sightings)
-        return self._new.PointCloud2(
+        cloud = self._new.PointCloud2(
             header=header,
             height=1,
             width=len(records),
@@ -154,9 +158,11 @@ class Messages:
             is_bigendian=False,
             point_step=POINT_STEP,
             row_step=records.nbytes,
-            data=self._pack(records.view(np.uint8).ravel()),
+            data=(),
             is_dense=True,
         )
+        self._fill(cloud, "data", records.view(np.uint8).ravel())
+        return cloud
 
     def state(self, header: Any, frame: Frame, sightings: Sequence[Sighting]) -> Any:
         statuses = []
@@ -272,8 +278,8 @@ def paint_labels(shape: tuple[int, int], sightings: Sequence[Sighting]) -> NDArr
     """Each target's label on its mask, and 0 elsewhere."""
     labels = np.zeros(shape, np.uint8)
     for _, label, estimate, *_ in sightings:
-        if estimate.box and estimate.silhouette:
-            np.copyto(labels[estimate.box.slices()], np.uint8(label), where=estimate.silhouette.inside(estimate.box))
+        if estimate.box and estimate.mask_in_box is not None:
+            np.copyto(labels[estimate.box.slices()], np.uint8(label), where=estimate.mask_in_box)
     return labels
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any
@@ -38,7 +37,7 @@ def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Tim
 
 
 def ros_messages(namespace: str = "") -> Messages:
-    return Messages({name: message_class(name) for name in TYPE_NAMES}, namespace, _pack)
+    return Messages({name: message_class(name) for name in TYPE_NAMES}, namespace, _fill)
 
 
 def pose_of(message: Any) -> Pose:
@@ -60,8 +59,6 @@ def message_class(name: str) -> Any:
     return getattr(import_module(f"{package}.msg"), kind)
 
 
-def _pack(data: NDArray[Any]) -> array[Any]:
-    """rclpy refuses a NumPy array, and checks any other container an element at a time."""
-    packed = array(data.dtype.char)
-    packed.frombytes(data.view(np.uint8).data)
-    return packed
+def _fill(message: Any, field: str, data: NDArray[Any]) -> None:
+    """Into the message's own `array.array`. Its constructor and its setter would each copy the data once more."""
+    getattr(message, field).frombytes(data.view(np.uint8).data)

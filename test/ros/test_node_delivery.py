@@ -256,6 +256,6 @@ def test_a_frozen_viewer_costs_overlays_and_no_detections(rig, spawn):
         rig.process.send_signal(signal.SIGCONT)
         rig.until(lambda: rig.stamps("detections")[-1:] == [nanoseconds(color.header.stamp)])
 
-    assert "subscriber may be frozen" in rig.diagnosis("skipping images on ~/overlay", burst).message
+    assert "subscriber may be frozen" in rig.diagnosis("skipping messages on ~/overlay", burst).message
     assert len(rig.heard["detections"]) == next(ticks) - 1
     viewer.kill()

@@ -103,7 +103,7 @@ class Health:
             yield from delivery_problems(self._camera)
             if slow := [topic for topic, moment in self._outputs.skipped.items() if since(moment) < SILENCE]:
                 advice = "they are too slow to publish for every frame; a subscriber may be frozen, killed or far away"
-                yield Problem("WARN", f"skipping images on {' and '.join(slow)}", advice)
+                yield Problem("WARN", f"skipping messages on {' and '.join(slow)}", advice)
 
     def _log(self, problems: list[Problem]) -> None:
         if self._logged and not problems:
