@@ -5,7 +5,7 @@ import pytest
 
 from rgbd_tracker_ros import Frame
 from rgbd_tracker_ros.simulation import Scene
-from rgbd_tracker_ros.simulation.geometry import BLOCK, CYLINDER, pose, rigid
+from rgbd_tracker_ros.simulation.geometry import BLOCK, CAPSULE, CYLINDER, Solid, pose, rigid
 from rgbd_tracker_ros.simulation.props import standing
 from rgbd_tracker_ros.simulation.situations import Script
 from rgbd_tracker_ros.vision.picking import SearchLimits, nearest_box, person_box
@@ -64,6 +64,33 @@ def test_person_passes_over_other_upright_things(thing, height):
         person_box(corridor(None, height, extra=thing).frame)
     shot = corridor(3.5, height, extra=thing)
     assert person_box(shot.frame).overlap(shot.box) > 0.7
+
+
+@pytest.mark.parametrize("roll", ROLLS)
+def test_someone_who_stoops_is_known_by_the_legs(roll):
+    def stooping(props):
+        paint = props.wood(1)
+        shins = [standing(CYLINDER, (0.11, 0.45, 0.11), paint, x, 0, 2.8) for x in (-0.4, -0.22)]
+        thighs = [standing(CAPSULE, (0.17, 0.6, 0.17), paint, x, 0.35, 2.8) for x in (-0.4, -0.22)]
+        hips = standing(CAPSULE, (0.37, 0.4, 0.24), paint, -0.31, 0.7, 2.8)
+        return [*shins, *thighs, hips, Solid(CAPSULE, (0.28, 0.8, 0.3), pose(-0.05, 1.12, 2.8, roll=-65), paint)]
+
+    upright, rolled = (person_box(corridor(None, 0.8, by, extra=stooping).frame) for by in (0, roll))
+    assert upright.h == pytest.approx(1.2 * 262.5 / 2.7, rel=0.1)  # from the ankles up
+    assert rolled.area == pytest.approx(upright.area, rel=0.2)
+
+
+@pytest.mark.parametrize("shape", ["screen", "cabinet"])
+def test_furniture_that_the_top_edge_cuts_is_no_pair_of_legs(shape):
+    def furniture(props):
+        paint = props.wood(1)
+        legs = [standing(BLOCK, (0.1, 0.6, 0.1), paint, x, 0, 2.0) for x in (-0.12, 0.12)]
+        if shape == "screen":
+            return [*legs, standing(BLOCK, (0.55, 1.2, 0.03), paint, 0, 0.5, 1.96)]
+        return [*legs, standing(BLOCK, (0.5, 1.2, 0.35), paint, 0, 0.35, 2.05, 35)]
+
+    with pytest.raises(ValueError, match="no upright person"):
+        person_box(corridor(None, 0.4, pitch=8, extra=furniture).frame)
 
 
 def test_the_robots_own_parts_and_what_is_beyond_the_limits_are_left_out():

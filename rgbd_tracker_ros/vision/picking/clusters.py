@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.core import Parameters, parameter
+from rgbd_tracker_ros.core import Parameters, Vector, parameter
 from rgbd_tracker_ros.vision.kernel import Flags
 from rgbd_tracker_ros.vision.noise import depth_noise
 from rgbd_tracker_ros.vision.picking.grid import DepthGrid
@@ -56,11 +56,16 @@ class Cluster(NamedTuple):
     points: NDArray[Any]  # (n, 3) metres in the optical frame, in the cells' order
     edges: NDArray[np.bool_]  # (4, n): whether each point is at the view's left, right, top or bottom edge
 
+    @property
+    def centroid(self) -> Vector:
+        x, y, z = cv2.mean(self.points[None])[:3]
+        return x, y, z
+
     def part(self, chosen: NDArray[np.bool_]) -> Cluster:
         """Of the (n,) chosen points."""
         cells = self.cells.copy()
         cells[self.cells] = chosen
-        return Cluster(cells, self.points[chosen], self.edges[:, chosen])
+        return Cluster(cells, self.points.compress(chosen, 0), self.edges.compress(chosen, 1))
 
 
 def find_clusters(grid: DepthGrid, planes: list[Plane], gap: float) -> Iterator[Cluster]:

@@ -44,7 +44,7 @@ class DepthGrid(NamedTuple):
 
     def points(self, cells: NDArray[np.bool_]) -> NDArray[Any]:
         """(n, 3) metres in the optical frame."""
-        return self.rays[cells] * self.depth[cells][:, None]
+        return self.rays.reshape(-1, 3).compress(cells.ravel(), 0) * self.depth[cells][:, None]
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
         """Row and column."""

@@ -2,7 +2,7 @@
 
 Nothing says which way is up, so each plane's normal and each of the image's four directions is tried. A body whose top
 is in view must have a head on shoulders. One that the image's edge cuts must show part of a head, or stand on two legs,
-or on the floor with an outline that is not a pillar's.
+or on the floor with an outline that is not a pillar's. Whoever stoops, or raises an arm, is known by legs on the floor.
 """
 
 from __future__ import annotations
@@ -15,37 +15,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rgbd_tracker_ros.core import Box, Frame
-from rgbd_tracker_ros.vision.picking.clusters import Cluster, SearchLimits, find_clusters, is_flat, occluding_share
+from rgbd_tracker_ros.vision.kernel import Grid
+from rgbd_tracker_ros.vision.picking.clusters import (
+    STEP,
+    Cluster,
+    SearchLimits,
+    find_clusters,
+    is_flat,
+    occluding_share,
+)
 from rgbd_tracker_ros.vision.picking.grid import DepthGrid
 from rgbd_tracker_ros.vision.picking.planes import Plane, find_planes
+from rgbd_tracker_ros.vision.picking.profile import LEG_WIDTH, Profile
+from rgbd_tracker_ros.vision.regions import connected_components
 
 # All in metres.
-SLICE = 0.05
 GAP = 0.065  # in depth, between a chin and a neck
 STATURE = 1.35, 2.15
-HEAD_WIDTH = 0.11, 0.3
-TORSO_WIDTH = 0.19, 0.8  # from the side, and from the front with the arms out a little
-LEG_WIDTH = 0.075, 0.28
+STOOPED = 1.1  # the least height of someone who bends over
+LEGS = 0.15, 0.7  # the heights between the ankles and the hips
 RADIUS = 0.5  # around the head's axis; what touches the body farther out is a desk or a neighbour
+STRIDE = 0.7  # the same below the hips, where a stride is wider than shoulders
+BELOW_FLOOR = 0.2  # a plane with anything farther under it is a table
 MIN_LENGTH = 0.5  # of the part in view
 MIN_AREA = 0.1  # square metres
 
 MIN_OCCLUDING = 0.55  # of the outline
 MIN_HEAD_OCCLUDING = 0.5
-MAX_HEADS = 3  # in one cluster
+CLEAR = 0.7  # the same, where the outline is all the evidence: for legs, and with neither crown nor floor in view
+MAX_HEADS, MAX_LEGS = 3, 6  # in one cluster
 _IMAGE_AXES = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0)], np.float32)  # in the order of Cluster.edges
 
 
 class _Up(NamedTuple):
     direction: NDArray[Any]  # a unit vector in the optical frame
-    camera_height: float | None  # above the plane whose normal it is
+    camera_height: float | None  # above the plane whose normal it is, if that may be the floor
 
 
 def person_box(frame: Frame, limits: SearchLimits | None = None) -> Box:
     """The box of the nearest upright person, favouring those in front. A ValueError says that there is none."""
     grid, limits = DepthGrid.whole(frame), limits or SearchLimits()
     planes = find_planes(grid)
-    ups, best, found = _ups(planes), math.inf, None
+    ups, best, found = list(_ups(grid, planes)), math.inf, None
     for cluster in find_clusters(grid, planes, GAP):
         depths = cluster.points[:, 2]
         if np.square(depths * grid.pitch).sum() < MIN_AREA or depths.min() > min(best, limits.max_range):
@@ -58,124 +69,121 @@ def person_box(frame: Frame, limits: SearchLimits | None = None) -> Box:
     return Box.checked(grid.box_around(found.cells), frame.shape)
 
 
-def _ups(planes: list[Plane]) -> list[_Up]:
+def _ups(grid: DepthGrid, planes: list[Plane]) -> Iterator[_Up]:
     """For each direction in the image, the normal of the lowest plane that faces that way, or else the direction."""
-    normals = [_Up(-plane / norm, 1 / norm) for plane in planes if (norm := float(np.linalg.norm(plane)))]
-    return [
-        max(
-            (up for up in normals if up.direction @ axis > 0.6),
-            key=lambda up: up.camera_height or 0.0,
-            default=_Up(axis, None),
-        )
-        for axis in _IMAGE_AXES
-    ]
+    normals = [(1 / norm, -plane / norm) for plane in planes if (norm := float(np.linalg.norm(plane)))]
+    points = grid.points(np.isfinite(grid.depth))
+    for axis in _IMAGE_AXES:
+        if facing := [(height, normal) for height, normal in normals if normal @ axis > 0.6]:
+            height, normal = max(facing, key=lambda entry: entry[0])
+            is_table = np.mean(points @ normal + height < -BELOW_FLOOR - 0.05 * points[:, 2]) > 0.03
+            yield _Up(normal, None if is_table else height)
+        else:
+            yield _Up(axis, None)
 
 
 def _bodies(grid: DepthGrid, cluster: Cluster, up: _Up) -> Iterator[Cluster]:
-    """The people in a cluster: each of its summits is tried as a head, with what lies under it."""
-    side = np.cross(up.direction, cluster.points.mean(0))
+    """The people in a cluster. `points` are (3, n) heights, places across the line of sight, and distances along it."""
+    side = _cross(up.direction, np.array(cluster.centroid, np.float32))
     side /= np.linalg.norm(side) + 1e-9
-    heights, across, away = (cluster.points @ axis for axis in (up.direction, side, np.cross(side, up.direction)))
+    points = np.array([up.direction, side, _cross(side, up.direction)], np.float32) @ cluster.points.T
+    points[0] += up.camera_height or 0
+    found = False
+    for inside in _under_summits(points):
+        if _is_person(grid, cluster, inside, points, up):
+            found = True
+            yield cluster.part(inside)
+    if not found and up.camera_height is not None:
+        for inside in _over_legs(grid, cluster, points):
+            if _stands(grid, cluster, inside, points):
+                yield cluster.part(inside)
+
+
+def _cross(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """NumPy's takes many times as long."""
+    return a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]]
+
+
+def _under_summits(points: Grid) -> Iterator[NDArray[np.bool_]]:
+    """Each summit is tried as a head, with what lies under it."""
+    heights, across, away = points
     free = np.ones(len(heights), bool)
     for _ in range(MAX_HEADS):
-        if not free.any() or np.ptp(heights[free]) < MIN_LENGTH:
-            return
         top = int(np.argmax(np.where(free, heights, -np.inf)))
         drop = heights[top] - heights
-        crown = free & (drop < 0.2) & (np.hypot(across - across[top], away - away[top]) < 0.3)
-        radius = np.hypot(across - across[crown].mean(), away - away[crown].mean())
-        inside = free & (radius < RADIUS + 0.2 * (drop > 1))  # a stride is wider than shoulders
-        if inside.any():
-            body, cell = cluster.part(inside), float(cluster.points[inside, 2].mean()) * grid.pitch
-            if _is_person(grid, body, up, _Profile.of(drop[inside], across[inside], away[inside], cell)):
-                yield body
+        if not (free & (drop >= MIN_LENGTH)).any():
+            return
+        crown = free & (drop < 0.2) & (_squared_radius(points, across[top], away[top]) < 0.3**2)
+        reach = np.where(drop > 1, np.float32(STRIDE**2), np.float32(RADIUS**2))
+        inside = free & (_squared_radius(points, across[crown].mean(), away[crown].mean()) < reach)
+        if (inside & (drop >= MIN_LENGTH)).any():
+            yield inside
         free &= ~(inside | crown)
 
 
-def _is_person(grid: DepthGrid, body: Cluster, up: _Up, profile: _Profile) -> bool:
-    heights, edge = body.points @ up.direction, int(np.argmax(_IMAGE_AXES @ up.direction))
-    foot, sides = edge ^ 1, [edge ^ 2, edge ^ 3]  # the image's other edges
-    length, head = float(np.ptp(heights)), heights > heights.max() - 0.15
-    # A plane that the body reaches below is a table.
-    on_floor = up.camera_height is not None and heights.min() > -up.camera_height - 0.2
-    stature = heights.max() + (up.camera_height or 0) if on_floor else length
-    if length < MIN_LENGTH or stature > STATURE[1] or not profile.is_upright():
+def _over_legs(grid: DepthGrid, cluster: Cluster, points: Grid) -> Iterator[NDArray[np.bool_]]:
+    """Each slender piece that runs from the ankles to the hips, with any beside it and with what they bear."""
+    heights, across, away = points
+    if heights.min() > LEGS[0] + 0.1 or heights.max() < STOOPED:
+        return
+    depth = np.zeros_like(grid.depth)
+    depth[cluster.cells] = np.where((heights > LEGS[0]) & (heights < LEGS[1]), cluster.points[:, 2], 0)
+    labels = connected_components(depth, STEP)[0][cluster.cells]
+    legs = []
+    for label in 1 + np.argsort(-np.bincount(labels)[1:], kind="stable")[:MAX_LEGS]:
+        length, width, thickness = np.ptp(points[:, (piece := labels == label)], axis=1)
+        if length > 0.8 * (LEGS[1] - LEGS[0]) and LEG_WIDTH[0] < width < STRIDE and thickness < STRIDE:
+            thigh = piece & (heights > heights[piece].max() - 0.1)
+            legs.append((piece, np.ptp(across[thigh]) < LEG_WIDTH[1], across[thigh].mean(), away[thigh].mean()))
+    reach = np.interp(heights, (LEGS[1], STOOPED), (RADIUS / 2, STRIDE)) ** 2
+    for piece, _, *hips in legs:
+        pair = [other for other, single, *place in legs if single and math.dist(hips, place) < RADIUS * 0.6]
+        yield np.any([piece, *pair, (heights >= LEGS[1]) & (_squared_radius(points, *hips) < reach)], axis=0)
+
+
+def _squared_radius(points: Grid, across: float, away: float) -> NDArray[Any]:
+    return np.square(points[1] - across) + np.square(points[2] - away)
+
+
+def _profile(grid: DepthGrid, cluster: Cluster, inside: NDArray[np.bool_], points: Grid) -> Profile:
+    return Profile.of(points.compress(inside, 1), float(cluster.points[:, 2][inside].mean()) * grid.pitch)
+
+
+def _stands(grid: DepthGrid, cluster: Cluster, inside: NDArray[np.bool_], points: Grid) -> bool:
+    if not (STOOPED <= points[0][inside].max() <= STATURE[1] and _profile(grid, cluster, inside, points).has_legs()):
         return False
+    body, legs = cluster.part(inside), cluster.part(inside & (points[0] < LEGS[1]))
+    # What is partly hidden, or cut by the image's edge, can have any outline.
+    in_full_view = not legs.edges.any() and occluding_share(grid, legs.cells, body.cells) >= CLEAR
+    return in_full_view and not is_flat(body.points)
+
+
+def _is_person(grid: DepthGrid, cluster: Cluster, inside: NDArray[np.bool_], points: Grid, up: _Up) -> bool:
+    heights, edge = points[0][inside], int(np.argmax(_IMAGE_AXES @ up.direction))
+    top, bottom = float(heights.max()), float(heights.min())
+    on_floor = up.camera_height is not None and bottom > -BELOW_FLOOR
+    stature = top if on_floor else top - bottom
+    if top - bottom < MIN_LENGTH or stature > STATURE[1]:
+        return False
+    if not (profile := _profile(grid, cluster, inside, points)).is_upright():
+        return False
+    body, head = cluster.part(inside), heights > top - 0.15
+    grounded, runs_off = on_floor and bottom < 0.25, body.edges[edge ^ 1].any()  # at the feet
     if body.edges[edge, head].any():
-        grounded = on_floor and stature - length < 0.25
-        shaped = (grounded or body.edges[foot].any()) and profile.is_trunk(grounded)
-        shaped |= profile.has_head(cut=True) and (stature > 1.2 if on_floor else body.edges[foot].any())
-        shaped &= not body.edges[sides].any()
+        shaped = (grounded or runs_off) and profile.is_trunk(grounded) and (runs_off or not profile.is_bulky_below())
+        shaped = shaped or ((stature > 1.2 if on_floor else runs_off) and profile.has_head(cut=True))
+        shaped = shaped and not body.edges[[edge ^ 2, edge ^ 3]].any()  # the image's sides
+        shaped = shaped and not is_flat(body.points[heights > (top + bottom) / 2])  # a board on legs
+        least_occluding = MIN_OCCLUDING if on_floor else CLEAR
     else:
-        shaped = profile.has_head() and not body.edges[:, head].any()
-        shaped &= occluding_share(grid, body.part(head).cells, body.cells) >= MIN_HEAD_OCCLUDING
-        shaped &= stature >= STATURE[0] or (not on_floor and body.edges[foot].any())
-    return bool(shaped) and not is_flat(body.points) and occluding_share(grid, body.cells) >= MIN_OCCLUDING
+        shaped = (stature >= STATURE[0] or (runs_off and not on_floor)) and not body.edges[:, head].any()
+        shaped = shaped and profile.has_head() and _occluding(grid, body, head) >= MIN_HEAD_OCCLUDING
+        least_occluding = MIN_OCCLUDING
+    if not shaped or is_flat(body.points) or occluding_share(grid, body.cells) < least_occluding:
+        return False
+    # What ends in mid-air, with nothing before it to hide the rest, is no body.
+    return bool(grounded or runs_off or _occluding(grid, body, heights < bottom + 0.1) < CLEAR)
 
 
-class _Profile(NamedTuple):
-    """A body in slices from the top down, in metres. An empty slice is NaN."""
-
-    left: NDArray[Any]
-    right: NDArray[Any]
-    gap: NDArray[Any]  # how much between the two is empty
-    away: NDArray[Any]  # the mean horizontal distance from the camera
-    cell: float  # the grid's resolution at that distance
-
-    @classmethod
-    def of(cls, drop: NDArray[Any], across: NDArray[Any], away: NDArray[Any], cell: float) -> _Profile:
-        slices = ((drop - drop.min()) / SLICE).astype(int)
-        order = np.lexsort((across, slices))
-        slices, across, away = slices[order], across[order], away[order]
-        starts = np.flatnonzero(np.diff(slices, prepend=-1))
-        steps = np.where(np.diff(slices, append=-1) == 0, np.diff(across, append=0), 0)
-        table = np.full((4, slices[-1] + 1), np.nan)
-        table[:, slices[starts]] = [
-            across[starts] - cell / 2,
-            np.maximum.reduceat(across, starts) + cell / 2,
-            np.add.reduceat(np.where(steps > 1.5 * cell, steps - cell, 0), starts),
-            np.add.reduceat(away, starts) / np.diff(starts, append=len(away)),
-        ]
-        left, right, gap, away = table
-        return cls(left, right, gap, away, cell)
-
-    def is_upright(self) -> bool:
-        """Whether its top half metre is unbroken, and stands over itself."""
-        away = self.away[1:10]
-        return bool(np.ptp(away) < 0.25 and np.abs(np.diff(away)).max() < 0.12)
-
-    def has_head(self, cut: bool = False) -> bool:
-        """Whether it has a head on shoulders, or the lower half of one if it is `cut`."""
-        widths, centres = self.right - self.left, (self.left + self.right) / 2
-        head, torso = widths[slice(0, 3) if cut else slice(1, 4)].mean(), np.nanmedian(widths[7:13])
-        has_neck = widths[3:6].min() < 0.85 * head  # from the side, the torso is hardly wider than the head
-        return bool(
-            HEAD_WIDTH[0] <= head <= HEAD_WIDTH[1]
-            and max(TORSO_WIDTH[0], head * (0.9 if has_neck else 1.3)) <= torso <= TORSO_WIDTH[1]
-            and abs(centres[1:4].mean() - np.nanmedian(centres[7:13])) < 0.15
-            and (cut or widths[0] < 1.1 * head)
-            and widths[1:10].min() > 0.07
-            and self.gap[1:10].sum() < 0.08 * widths[1:10].sum()
-        )
-
-    def is_trunk(self, grounded: bool) -> bool:
-        """Whether it is a person without the head, and perhaps without the shoulders."""
-        widths = self.right - self.left
-        if np.isnan(widths).any() or not TORSO_WIDTH[0] <= np.median(widths) <= TORSO_WIDTH[1]:
-            return False
-        lower = slice(len(widths) // 2, None)
-        legs = (widths - self.gap)[lower] / 2
-        parted = (self.gap[lower] > 0.02) & (legs >= LEG_WIDTH[0]) & (legs <= LEG_WIDTH[1])
-        parted &= self.gap[lower] < 1.5 * legs  # unlike a chair's
-        steps, outline = np.arange(len(widths) - 2), np.column_stack([self.left, self.right])[1:-1]
-        slopes, offsets = np.polyfit(steps, outline, 1)
-        is_straight = np.std(outline - steps[:, None] * slopes - offsets, 0).max() < 0.005 + self.cell / 2
-        shins = np.median((widths - self.gap)[-6:])  # from the side, or with the feet together, they do not part
-        tapers = (
-            LEG_WIDTH[0]
-            < shins
-            < min(np.median(widths[lower.start - 4 : lower.start + 1]), 1.2 * widths[5 : lower.start + 3].min())
-        )
-        tapers &= np.median(self.gap[-6:]) < 0.8 * shins
-        is_solid = np.median(self.gap[: lower.start] / widths[: lower.start]) < 0.25
-        return bool(is_solid and not is_straight and (parted.mean() >= 0.3 or (grounded and tapers)))
+def _occluding(grid: DepthGrid, body: Cluster, part: NDArray[np.bool_]) -> float:
+    return occluding_share(grid, body.part(part).cells, body.cells)

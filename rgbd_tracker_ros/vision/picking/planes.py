@@ -33,7 +33,9 @@ def find_planes(grid: DepthGrid) -> list[Plane]:
         free = np.flatnonzero(unexplained)
         if len(free) < max(0.03 * unexplained.size, 25):
             break
-        some = free[:: len(free) // 1000 + 1]
+        # Cells weigh by their area, or someone close by, who fills the image, would crowd out the floor.
+        weights = np.cumsum(np.square(grid.depth.flat[free]))
+        some = free[np.searchsorted(weights, np.linspace(0, weights[-1], min(len(free), 1000), endpoint=False))]
         plane = _fit(grid.rays.reshape(-1, 3)[some], 1 / grid.depth.flat[some])
         near, solid = _cells_on(grid, plane)
         unexplained &= ~near
@@ -100,7 +102,7 @@ def _is_large(grid: DepthGrid, cells: Flags, plane: Plane) -> bool:
     length, width, _ = extents(grid.points(cells))
     oblique = np.hypot(*plane[:2]) > 0.6 * np.linalg.norm(plane)
     fills_view = cells.any(0).mean() > 0.8 and cells.any(1).mean() > 0.8
-    spans_view = max(cells.any(0).mean(), cells.any(1).mean()) > 0.8 and length > 2 * TABLE_WIDTH
-    is_table = width > TABLE_WIDTH or (spans_view and width > TABLE_WIDTH / 2 and abs(plane[2]) < np.hypot(*plane[:2]))
+    is_strip = length > 2 * TABLE_WIDTH and abs(plane[2]) < np.hypot(*plane[:2])  # of floor, between obstacles
+    is_table = width > TABLE_WIDTH / (1 + is_strip)
     is_wall = length > WALL_LENGTH and (width > WALL_WIDTH or length > 1.5 * WALL_LENGTH)
     return bool(fills_view or is_wall or (oblique and is_table))
