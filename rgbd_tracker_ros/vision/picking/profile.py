@@ -89,7 +89,7 @@ class Profile(NamedTuple):
             and THIGHS_WIDTH[0] < thighs < THIGHS_WIDTH[1]
             and solid[1:12].min() > LEG_WIDTH[0] / 2
             and solid[12:18].min() > 0.8 * TORSO_WIDTH[0]
-            and np.abs(np.diff(solid[1:10])).max() < 0.08 + self.cell
+            and np.abs(np.diff(solid[1:10])).max() < 0.08 + 2 * self.cell  # a narrower gap is not seen
             and max(TORSO_WIDTH[0], 1.15 * shins) < hips < TORSO_WIDTH[1]
             and _median(gaps[13:18]) < 0.25 * hips
             and _median(self.thickness[::-1][13:18]) < TORSO_THICKNESS
