@@ -1,7 +1,7 @@
 """A bag's messages, made into frames as the node makes them.
 
-A first pass reads the stamps, so that every pair is found however unevenly the two streams were logged. After that,
-each stream is read through a cursor of its own.
+A first pass reads the stamps and TF, so that every pair is found however unevenly the two streams were logged. The
+second reads the images.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,12 +32,15 @@ from rgbd_tracker_ros.recordings.options import SourceOptions
 from rgbd_tracker_ros.recordings.recording import OPTICAL_FRAME, Capture, Decoding, Recording
 from rgbd_tracker_ros.recordings.truth import Truth, read_truth
 
+MAX_SKEW = 16  # images that may lie between the two of a pair, for both streams to be read in one go
+
 
 class _Image(NamedTuple):
     """What the first pass keeps of an image."""
 
     stamp: int  # nanoseconds
     log_time: int
+    place: int  # among the images of both streams
     frame_id: str
     calibration: Calibration | None  # from the latest camera_info
 
@@ -48,6 +51,7 @@ class _Index(NamedTuple):
     colors: list[_Image]
     depths: list[_Image]
     pairs: list[tuple[int, int]]  # indices into those two
+    transforms: TransformTree  # all of TF for a fixed frame, the latest to register depth, and otherwise none
     faults: list[str]  # of the messages that could not be read
 
 
@@ -74,28 +78,35 @@ class Bag(Recording):
         return read_truth(path, self.stamps, lines=(len(self._index.colors), [color for color, _ in self._index.pairs]))
 
     def _decodings(self, numbers: range) -> Iterator[Decoding]:
-        colors, depths, pairs, faults = self._index
+        colors, depths, pairs, _, faults = self._index
         if faults:
             self._warn(f"skipped {len(faults)} of its messages, which could not be read; the first: {faults[0]}")
         self._warn_of_unpaired(pairs, len(colors), len(depths))
         if self.options.fixed_frame:
             self._check_fixed_frame([colors[pairs[number][0]] for number in numbers])
-        capture = partial(self._capture, self._transforms, self._rig)
-        color_messages, depth_messages = (
-            _picked(self._messages({topic}, []), [pairs[number][side] for number in numbers])
-            for side, topic in enumerate(self.topics[:2])
-        )
-        for number, color, depth in zip(numbers, color_messages, depth_messages, strict=False):
-            yield partial(capture, number, color, depth)
+        for number, messages in zip(numbers, self._paired_messages(pairs[numbers.start : numbers.stop]), strict=False):
+            yield partial(self._capture, self._rig, number, *messages)
 
-    def _capture(self, transforms: TransformTree, rig: Rig, number: int, color: Any, depth: Any) -> Capture:
+    def _paired_messages(self, pairs: list[tuple[int, int]]) -> Iterator[tuple[Any, Any]]:
+        """One cursor unpacks each chunk once. Streams that were logged far apart need one each, to bound memory."""
+        places = [(self._index.colors[color].place, self._index.depths[depth].place) for color, depth in pairs]
+        if all(abs(color - depth) <= MAX_SKEW for color, depth in places):
+            colors = depths = _picked(self._messages(self.topics[:2], []), [*chain.from_iterable(places)])
+        else:
+            colors, depths = (
+                _picked(self._messages({topic}, []), [pair[side] for pair in pairs])
+                for side, topic in enumerate(self.topics[:2])
+            )
+        return zip(colors, depths, strict=False)
+
+    def _capture(self, rig: Rig, number: int, color: Any, depth: Any) -> Capture:
         color_index, depth_index = self._index.pairs[number]
         image, depth_image = self._index.colors[color_index], self._index.depths[depth_index]
         rig = replace(rig, color=rig.color or image.calibration, depth=depth_image.calibration or rig.depth)
         if self.options.intrinsics and image.frame_id == depth_image.frame_id and not rig.depth_to_color:
             rig = replace(rig, depth=None)  # it would be a copy of the camera_info that the user has overruled
         pose, no_pose = self._pose(image, self._look_up if self.options.fixed_frame else None)
-        frame, warning = frame_from_messages(color, depth, rig, image_to_cvimage, transforms, pose)
+        frame, warning = frame_from_messages(color, depth, rig, image_to_cvimage, self._index.transforms, pose)
         return Capture(frame, image.stamp, color.header.frame_id or OPTICAL_FRAME, number, warning or no_pose)
 
     @cached_property
@@ -123,13 +134,15 @@ class Bag(Recording):
         infos = self._files.first_messages(list(filter(None, info_of.values())))
         images: dict[str, list[_Image]] = {color: [], depth: []}
         faults: list[str] = []
-        for topic, message, log_time in self._messages(set(filter(None, self.topics)), faults):
+        transforms, tf = TransformTree(math.inf if self.options.fixed_frame else HISTORY), self._tf_topics()
+        for topic, message, log_time in self._messages({*filter(None, self.topics), *tf}, faults):
             if topic in images:
                 info = infos.get(info_of[topic] or "")
                 calibration = info and Calibration.of(info, is_rectified(topic))
-                images[topic].append(
-                    _Image(nanoseconds(message.header.stamp), log_time, frame_id_of(message), calibration)
-                )
+                stamp, place = nanoseconds(message.header.stamp), len(images[color]) + len(images[depth])
+                images[topic].append(_Image(stamp, log_time, place, frame_id_of(message), calibration))
+            elif topic in tf:
+                transforms.add_message(message, static=topic.endswith("tf_static"))
             else:
                 infos[topic] = message
         colors, depths = images[color], images[depth]
@@ -140,7 +153,7 @@ class Bag(Recording):
                 f"{self.source}: no image on {color} is stamped within half a frame period of one on {depth}; their "
                 f"last stamps are {abs(seconds(colors[-1].stamp - depths[-1].stamp)):.3f} s apart. Both need one clock"
             )
-        return _Index(colors, depths, pairs, faults)
+        return _Index(colors, depths, pairs, transforms, faults)
 
     def _pairs(self, colors: list[_Image], depths: list[_Image]) -> list[tuple[int, int]]:
         pairs = pair_stamps([one.stamp for one in colors], [one.stamp for one in depths])
@@ -167,17 +180,13 @@ class Bag(Recording):
                 yield from ((topic, one, log_time) for one in decoded)
         yield from ((self.topics.color, image, log_time) for image in video.flush())
 
-    @cached_property
-    def _transforms(self) -> TransformTree:
-        """All of TF for a fixed frame, the latest to register depth, and otherwise none."""
-        tree = TransformTree(math.inf if self.options.fixed_frame else HISTORY)
-        if self.options.fixed_frame or self._index.colors[0].frame_id != self._index.depths[0].frame_id:
-            for topic, message, _ in self._messages(tf_topics(self._files, self.topics.color), []):
-                tree.add_message(message, static=topic.endswith("tf_static"))
-        return tree
+    def _tf_topics(self) -> list[str]:
+        """None, unless there is a fixed frame, or depth is in another frame than colour."""
+        frame_ids = set(map(frame_id_of, self._files.first_messages(self.topics[:2]).values()))
+        return tf_topics(self._files, self.topics.color) if self.options.fixed_frame or len(frame_ids) > 1 else []
 
     def _look_up(self, image: _Image) -> Pose:
-        return self._transforms.lookup(self.options.fixed_frame or "", image.frame_id, image.stamp)
+        return self._index.transforms.lookup(self.options.fixed_frame or "", image.frame_id, image.stamp)
 
     def _check_fixed_frame(self, images: list[_Image]) -> None:
         if any(later < earlier - RESTART for earlier, later in pairwise(self.stamps)):
