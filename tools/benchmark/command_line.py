@@ -1,4 +1,4 @@
-"""Times `rgbd-tracker` on bags of the built-in scenes."""
+"""Times `rgbd-tracker` on recordings of the built-in scenes."""
 
 from __future__ import annotations
 
@@ -9,27 +9,23 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.image import image_to_cvimage
-from rosbags.rosbag2 import StoragePlugin, Writer
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.cli.main import main as command
-from rgbd_tracker_ros.recordings.bags.types import typestore
-from rgbd_tracker_ros.recordings.bags.writer import CAMERA_TOPICS
-from rgbd_tracker_ros.ros.interfaces import ros_messages
 from rgbd_tracker_ros.trackers import TRACKERS
-from tools.benchmark.inputs import LARGEST, RATE, SIZES, USUAL, Size, named
-from tools.benchmark.node_clips import TRANSPORTS, render_clip
+from tools.benchmark.clips import FIXED_FRAME, FORMATS, PLAIN, Camera
+from tools.benchmark.inputs import LARGEST, LENSES, RATE, SIZES, SMALLEST, TF_RATE, USUAL, footage, named
+from tools.benchmark.sources import STORAGES
 from tools.benchmark.tables import row, table
 
+TO_CSV = ["--out={}/a.csv"]
 COMMAND = [sys.executable, "-m", "rgbd_tracker_ros.cli"]
 # A child's own high-water mark: the one that wait4 reports starts from its parent's.
 PEAK_MEMORY = (
@@ -38,7 +34,7 @@ PEAK_MEMORY = (
 )
 
 
-class Bag(NamedTuple):
+class Source(NamedTuple):
     path: Path
     frames: int
     boxes: list[Box]
@@ -49,11 +45,11 @@ class Bag(NamedTuple):
 
 def overhead(options: argparse.Namespace) -> None:
     table("`track` on a raw 640x480 bag", "Storage", "`track`, ms", "Times real time", "Plain loop, ms", "Ratio")
-    for storage in StoragePlugin:
+    for storage in ("MCAP", "SQLite"):
         with _bag(options.bag_frames, storage=storage) as bag:
-            rounds = [(_track(bag, options.tracker), _plain_loop(bag, options.tracker)) for _ in range(5)]
+            rounds = [(_track(bag, options.tracker), _plain_loop(bag, options.tracker)) for _ in range(3)]
         ours, plain = (median(times) for times in zip(*rounds, strict=True))
-        row(storage.name, f"{ours:.2f}", f"{1000 / RATE / ours:.1f}", f"{plain:.2f}", f"{ours / plain:.2f}")
+        row(storage, f"{ours:.2f}", f"{1000 / RATE / ours:.1f}", f"{plain:.2f}", f"{ours / plain:.2f}")
     print("\nThe plain loop reads with rosbags, decodes with rosbags-image and calls the tracker, and does no more.")
 
 
@@ -78,43 +74,52 @@ def help_(_: argparse.Namespace) -> None:
         row(f"`{' '.join(words)}`", f"{median(_process([*COMMAND, *words])[0] for _ in range(5)):.2f}")
 
 
-def variants(options: argparse.Namespace) -> None:
-    def show(name: str, milliseconds: float) -> None:
-        row(name, f"{milliseconds:.2f}", f"{1000 / RATE / milliseconds:.1f}")
+def sources(options: argparse.Namespace) -> None:
+    cases = {name: (PLAIN, name) for name in STORAGES}
+    cameras = {name: Camera(format=name) for name in FORMATS if name != PLAIN.format}
+    cameras["unregistered depth"] = Camera(registered=False)
+    cases |= {f"MCAP, {name}": (camera, "MCAP") for name, camera in cameras.items()}
+    sizes = SMALLEST, USUAL, LARGEST
+    table("`track` from a box to CSV, in ms a frame, by source", "Source", *map(named, sizes))
+    for name, (camera, storage) in cases.items():
+        row(name, *(_case(options, camera._replace(size=size), storage) for size in sizes))
 
+
+def variants(options: argparse.Namespace) -> None:
     tracker, frames = options.tracker, options.bag_variant_frames
-    everything = ["--out={}/a.csv", "--masks={}/masks", "--video={}/a.mp4"]
-    table(
-        "One thing changed at a time, from a raw 640x480 bag and a box to CSV", "Case", "ms a frame", "Times real time"
-    )
+    table("One thing changed at a time, from a raw 640x480 MCAP bag and a box to CSV", "Case", "ms a frame")
     with _bag(frames) as bag:
         for name in TRACKERS:
-            show(name, _track(bag, name))
-        show("from a point", _track(bag, tracker, starts=[f"--point={_listed(bag.boxes[0].centre)}"]))
+            row(f"`{name}`", _track(bag, name))
+        row("From a point", _track(bag, tracker, starts=[f"--point={_listed(bag.boxes[0].centre)}"]))
         for name in ("a.jsonl", "a.mcap", "a.db3"):
-            show(f"to {Path(name).suffix}", _track(bag, tracker, [f"--out={{}}/{name}"]))
+            row(f"To {Path(name).suffix}", _track(bag, tracker, [f"--out={{}}/{name}"]))
         for name, output in (("masks", "--masks={}/m"), ("MP4", "--video={}/a.mp4"), ("WebM", "--video={}/a.webm")):
-            show(f"with {name}", _track(bag, tracker, ["--out={}/a.csv", output]))
+            row(f"With {name}", _track(bag, tracker, [*TO_CSV, output]))
         _track(bag, tracker, [f"--out={bag.path}.csv"])
-        show("`check`", _command(bag, ["check", str(bag.path), f"--against={bag.path}.csv"]))
-        show("`convert`", _command(bag, ["convert", str(bag.path), "{}/bag"]))
-    with _bag(frames, situation="sixteen") as bag:
-        for count in (4, 16):
-            show(f"{count} targets", _track(bag, tracker, starts=bag.starts(count)))
-    for size in SIZES:
-        for transport in TRANSPORTS if size in (USUAL, LARGEST) else ["raw"]:
-            with _bag(frames, size, transport) as bag:
-                show(f"{named(size)}, {transport}", _track(bag, tracker))
-                if transport == "raw":
-                    show(f"{named(size)}, with masks and MP4", _track(bag, tracker, everything))
+        row("`check`", _command(bag, ["check", str(bag.path), f"--against={bag.path}.csv"]))
+        row("`convert`", _command(bag, ["convert", str(bag.path), "{}/bag"]))
+    with _bag(frames, Camera("people")) as bag:
+        row("From `--person`", _track(bag, tracker, starts=["--person"]))
+    row(f"A fixed frame, with TF at {TF_RATE} Hz", _case(options, Camera(odometry=True)))
+    for name in LENSES:
+        row(f"With `{name}` distortion", _case(options, Camera(lens=name)))
 
 
-PARTS = {part.__name__.strip("_"): part for part in (overhead, length, help_, variants)}
+def scaling(options: argparse.Namespace) -> None:
+    table("`track` on a raw MCAP bag, in ms a frame, by targets", "Targets", *map(named, SIZES))
+    everything = [*TO_CSV, "--masks={}/masks", "--video={}/a.mp4"]
+    for count, outputs in ((1, TO_CSV), (4, TO_CSV), (16, TO_CSV), (1, everything), (16, everything)):
+        costs = (_case(options, Camera("sixteen", size), "MCAP", count, outputs) for size in SIZES)
+        row(count if outputs is TO_CSV else f"{count}, with masks and MP4", *costs)
+
+
+PARTS = {part.__name__.strip("_"): part for part in (overhead, length, help_, sources, variants, scaling)}
 
 
 def add_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument("--bag-frames", type=int, default=300, help="the longest bag has ten times this, at 1.5 MB each")
-    group.add_argument("--bag-variant-frames", type=int, default=150, help="for each variant")
+    group.add_argument("--bag-variant-frames", type=int, default=90, help="for each source and variant")
 
 
 @contextmanager
@@ -126,33 +131,25 @@ def prepared(options: argparse.Namespace) -> Iterator[None]:
 
 
 @contextmanager
-def _bag(
-    frames: int,
-    size: Size = USUAL,
-    transport: str = "raw",
-    storage: StoragePlugin = StoragePlugin.MCAP,
-    situation: str = "occlusion",
-) -> Iterator[Bag]:
-    messages = ros_messages()
-    clip = render_clip(messages, situation, size, transport)
+def _bag(frames: int, camera: Camera = PLAIN, storage: str = "MCAP") -> Iterator[Source]:
     with TemporaryDirectory() as folder:
-        with Writer(path := Path(folder, "bag"), version=9, storage_plugin=storage) as writer:
-            connections = [
-                writer.add_connection(topic, f"sensor_msgs/msg/{type(message).__name__}", typestore=typestore())
-                for topic, message in zip(CAMERA_TOPICS, clip.frames[0], strict=True)
-            ]
-            for number, frame in enumerate(islice(cycle(clip.frames), frames), RATE):
-                for connection, message in zip(connections, frame, strict=True):
-                    message.header = messages.header(number * 10**9 // RATE, "optical")
-                    writer.write(connection, number * 10**9 // RATE, serialize_message(message))
-        yield Bag(path, frames, clip.boxes)
+        boxes = footage(camera.situation, camera.size).boxes[0]
+        yield Source(STORAGES[storage](Path(folder), camera, frames), frames, boxes)
 
 
-def _track(bag: Bag, tracker: str, outputs: Sequence[str] = ("--out={}/a.csv",), starts: Sequence[str] = ()) -> float:
+def _case(
+    options: argparse.Namespace, camera: Camera, storage: str = "MCAP", count: int = 1, outputs: Sequence[str] = TO_CSV
+) -> float:
+    fixed_frame = [f"--fixed-frame={FIXED_FRAME}"] if camera.odometry else []
+    with _bag(options.bag_variant_frames, camera, storage) as bag:
+        return _track(bag, options.tracker, [*outputs, *fixed_frame], bag.starts(count))
+
+
+def _track(bag: Source, tracker: str, outputs: Sequence[str] = TO_CSV, starts: Sequence[str] = ()) -> float:
     return _command(bag, ["track", str(bag.path), "--tracker", tracker, *(starts or bag.starts()), *outputs])
 
 
-def _command(bag: Bag, arguments: list[str]) -> float:
+def _command(bag: Source, arguments: list[str]) -> float:
     """Milliseconds a frame, in this process, and so without its start-up. {} stands for a scratch folder."""
     with TemporaryDirectory() as folder, redirect_stdout(said := io.StringIO()), redirect_stderr(said):
         seconds, status = _timed(lambda: command([argument.format(folder) for argument in arguments]))
@@ -161,7 +158,7 @@ def _command(bag: Bag, arguments: list[str]) -> float:
     return 1000 * seconds / bag.frames
 
 
-def _plain_loop(bag: Bag, name: str) -> float:
+def _plain_loop(bag: Source, name: str) -> float:
     def loop() -> None:
         tracker = create_tracker(name)
         with AnyReader([bag.path]) as reader:

@@ -9,7 +9,7 @@ import rclpy
 from message_filters import Subscriber
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from vision_msgs.msg import Detection2DArray
 
 from rgbd_tracker_ros.camera.pairing import Pairer
@@ -24,10 +24,12 @@ class EmptyNode(Node):
         super().__init__("rgbd_tracker")
         reliability = self.declare_parameter("reliability", "reliable").value
         qos = QoSProfile(depth=10, reliability=ReliabilityPolicy[reliability.upper()])
+        cloud = self.declare_parameter("cloud", False).value
         pairer: Pairer[Any] = Pairer()
         for role, topic, add in (("color", "rgb/image", pairer.add_color), ("depth", "depth/image", pairer.add_depth)):
             transport = self.declare_parameter(f"{role}_transport", "raw").value
             kind, topic = (Image, topic) if transport == "raw" else (CompressedImage, f"{topic}/{transport}")
+            kind = PointCloud2 if cloud and role == "depth" else kind
             Subscriber(self, kind, topic, qos_profile=qos).registerCallback(self._receive, add)
         self._publisher = self.create_publisher(Detection2DArray, "~/detections", 10)
 

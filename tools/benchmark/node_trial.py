@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import os
+import struct
 import subprocess
 import sys
 import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,18 +21,19 @@ import numpy as np
 from rclpy import get_global_executor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from vision_msgs.msg import Detection2D, Detection2DArray
+from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesis, ObjectHypothesisWithPose
 
 from rgbd_tracker_ros.camera.stamps import nanoseconds
 from rgbd_tracker_ros.core import Box
-from rgbd_tracker_ros.messages.builder import OUTPUTS, Messages
-from rgbd_tracker_ros.ros.interfaces import message_class, ros_messages
+from rgbd_tracker_ros.ros.interfaces import LATCHED, message_class
+from rgbd_tracker_ros.ros.tracker.outputs import NODE_OUTPUTS
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER
-from tools.benchmark.inputs import RATE, USUAL, Size
-from tools.benchmark.node_clips import TRANSPORTS, render_clip
+from tools.benchmark.clips import FIXED_FRAME, PERIOD, PLAIN, TF_PERIOD, Camera, clip_of, messages
 
 EMPTY = "empty node"
-PERIOD = 10**9 // RATE  # nanoseconds
+CLASS = "thing"  # of every candidate
+DETECTOR_DELAY = 3  # frames
 _NAMESPACES = (f"/trial_{number}" for number in count())
 
 
@@ -39,10 +43,10 @@ class Case:
 
     tracker: str = DEFAULT_TRACKER
     reliability: str = "reliable"
-    size: Size = USUAL
-    situation: str = "occlusion"
-    targets: int = 1
-    transport: str = "raw"
+    camera: Camera = PLAIN  # with odometry, the node has a fixed frame
+    targets: int = 1  # that start from a box
+    target: str = ""  # the node's parameter
+    detector: bool = False  # whose candidates all become targets
     outputs: tuple[str, ...] = ()  # those with a subscriber, besides the detections
 
 
@@ -52,10 +56,10 @@ class Timing(NamedTuple):
     first_answer: float  # seconds from starting the process
     sent: int
     answered: int
-    rate: float  # of answers, in Hz
     boxes: float  # in each answer, on average
     median: float  # milliseconds from before the pair is published until its detections are received
     p99: float
+    last: float  # the median until the last of the frame's outputs is received
     cpu: float  # milliseconds a frame, over all the node's threads
     stolen: float  # the share of all cores' time that a hypervisor gave to others, which lengthens the tail
 
@@ -65,35 +69,46 @@ class Trial(Node):
 
     def __init__(self, case: Case) -> None:
         super().__init__("camera", namespace=next(_NAMESPACES))
-        self.case, self.clip = case, render_clip(_messages(), case.situation, case.size, case.transport)
+        self.case, self.clip = case, clip_of(case.camera)
+        self.detecting = True  # otherwise the detector finds nothing
         qos = QoSProfile(depth=10, reliability=ReliabilityPolicy[case.reliability.upper()])
-        topics = ["rgb/camera_info"] + [
-            topic if transport == "raw" else f"{topic}/{transport}"
-            for topic, transport in zip(("rgb/image", "depth/image"), TRANSPORTS[case.transport], strict=True)
-        ]
-        self._camera = [
-            self.create_publisher(type(message), topic, qos)
-            for message, topic in zip(self.clip.frames[0], topics, strict=True)
-        ]
+        self._camera = {topic: self.create_publisher(type(one), topic, qos) for topic, one in self.clip.frame(0, 0)}
         self._selector = self.create_publisher(Detection2D, "rgbd_tracker/select_box", 100)
+        self._detector = self.create_publisher(Detection2DArray, "rgbd_tracker/candidates", 10)
+        self._tf = self.create_publisher(TFMessage, "tf", 100)
+        self.create_publisher(TFMessage, "tf_static", LATCHED).publish(self.clip.static_tf)
+        if case.camera.odometry:
+            self.create_timer(TF_PERIOD / 1e9, self._lead_with_tf)
         self.create_subscription(Detection2DArray, "rgbd_tracker/detections", self._on_answer, 100)
         for name in case.outputs:
-            kind = message_class(OUTPUTS.get(name, OUTPUTS["mask"]).type)
-            self.create_subscription(kind, f"rgbd_tracker/{name}", lambda _: None, 10, raw=True)
+            kind = message_class(NODE_OUTPUTS[name].type)
+            on_output = partial(self._on_output, name, hasattr(kind, "header"))
+            self.create_subscription(kind, f"rgbd_tracker/{name}", on_output, 10, raw=True)
         get_global_executor().add_node(self)
-        self.sent = 0
+        self.sent = self._tf_stamp = 0
+        self.received = Counter[str]()  # by output
+        self.ids: set[str] = set()  # of all targets so far
+        self._indices: deque[int] = deque(maxlen=DETECTOR_DELAY + 1)  # into the clip, of the latest frames
         self._unanswered: dict[int, float] = {}
         self._answers: list[tuple[float, int]] = []
+        self._spans: dict[int, list[float]] = {}  # by stamp: when the frame was sent, and its latest output came
 
     @contextmanager
     def running(self, environment: Mapping[str, str]) -> Iterator[Trial]:
         """Start the node with these variables added, and then its targets."""
-        case, (color, depth) = self.case, TRANSPORTS[self.case.transport]
+        case, (color, depth) = self.case, self.case.camera.transports
         module = "tools.benchmark.node_empty" if case.tracker == EMPTY else "rgbd_tracker_ros.ros.tracker.__main__"
         settings = {"color_transport": color, "depth_transport": depth}
-        settings |= {"reliability": case.reliability} if case.tracker == EMPTY else {"tracker": case.tracker}
+        if case.tracker == EMPTY:
+            settings |= {"reliability": case.reliability, "cloud": str(case.camera.format == "point cloud")}
+        else:
+            settings |= {"tracker": case.tracker}
+        settings |= {"fixed_frame": FIXED_FRAME} if case.camera.odometry else {}
+        settings |= {"track_classes": CLASS} if case.detector else {}
+        settings |= {"target": case.target} if case.target else {}
         command = [sys.executable, "-m", module, "--ros-args", "--log-level", "error"]
-        command += ["-r", f"__ns:={self.get_namespace()}", *_parameters(settings)]
+        command += ["-r", f"__ns:={self.get_namespace()}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
+        command += _parameters(settings)
         began = time.perf_counter()
         with subprocess.Popen(
             command, cwd=Path(__file__).parents[2], env={**os.environ, **environment}
@@ -112,17 +127,11 @@ class Trial(Node):
                 get_global_executor().remove_node(self)
                 self.destroy_node()
 
-    def select(self, id: str, box: Box) -> None:
-        message = Detection2D(id=id)
-        message.bbox.center.position.x, message.bbox.center.position.y = map(float, box.centre)
-        message.bbox.size_x, message.bbox.size_y = float(box.w), float(box.h)
-        self._selector.publish(message)
-
     def _start_targets(self) -> None:
         if self.case.tracker != EMPTY:
             _wait(10.0, lambda: self._selector.get_subscription_count() > 0)
-            for number, box in enumerate(self.clip.boxes[: self.case.targets]):
-                self.select(str(number or ""), box)
+            for number, box in enumerate(self.clip.boxes[0][: self.case.targets]):
+                self._selector.publish(_detection(str(number or ""), box))
         _wait(0.5)
         for _ in range(70):  # fills the node's history, so that it is measured in its steady state
             self.exchange(0)
@@ -130,20 +139,25 @@ class Trial(Node):
     def begin_timing(self) -> None:
         self._answers.clear()
         self._unanswered.clear()
+        self._spans.clear()
+        self.received.clear()
         self._cpu_before, self._stolen_before = self._cpu(), _stolen_seconds()
 
     def timing(self, frames: int, seconds: float) -> Timing:
-        rate = len(self._answers) / seconds
         _wait(1.0, lambda: not self._unanswered)
+        _wait(0.1)  # for its other outputs
+        last = 1000 * float(np.median([ended - began for began, ended in self._spans.values()]))
         delays, boxes = np.array(self._answers or [(np.nan, 0)]).T
         median, p99 = 1000 * np.percentile(delays, [50, 99])
         cpu = 1000 * (self._cpu() - self._cpu_before) / frames
         stolen = (_stolen_seconds() - self._stolen_before) / seconds
-        return Timing(self._first_answer, frames, len(self._answers), rate, boxes.mean(), median, p99, cpu, stolen)
+        answered = len(self._answers)
+        return Timing(self._first_answer, frames, answered, boxes.mean(), median, p99, last, cpu, stolen)
 
     def exchange(self, index: int) -> int | None:
         """Send a frame and wait for its answer. Gives the number of boxes in it."""
         self._unanswered.clear()
+        self._spans.clear()
         self.send(index)
         _wait(2.0, lambda: not self._unanswered)
         return None if self._unanswered else self._answers.pop()[1]
@@ -152,12 +166,28 @@ class Trial(Node):
         if self._process.poll() is not None:
             raise RuntimeError(f"the node ended with status {self._process.returncode}: {self.case}")
         self.sent += 1
-        header = _messages().header(self.sent * PERIOD, "camera_optical_frame")
-        for publisher, message in zip(self._camera, self.clip.frames[index % len(self.clip.frames)], strict=True):
-            message.header = header
-            if publisher is self._camera[1]:
-                self._unanswered[self.sent * PERIOD] = time.perf_counter()
-            publisher.publish(message)
+        stamp = self.sent * PERIOD
+        while self.case.camera.odometry and self._tf_stamp < stamp:
+            self._broadcast()
+        self._indices.append(index)
+        if self.case.detector and len(self._indices) > DETECTOR_DELAY:
+            boxes = self.clip.boxes[self._indices[0] % len(self.clip.boxes)] if self.detecting else []
+            header = messages().header(stamp - DETECTOR_DELAY * PERIOD, "")
+            self._detector.publish(Detection2DArray(header=header, detections=[_detection("", box) for box in boxes]))
+        for topic, message in self.clip.frame(index, stamp):
+            if topic.startswith("rgb/image"):
+                self._unanswered[stamp] = now = time.perf_counter()
+                self._spans[stamp] = [now, math.inf]
+            self._camera[topic].publish(message)
+
+    def _lead_with_tf(self) -> None:
+        """As on a robot, where images take longer to arrive."""
+        if self._tf_stamp < (self.sent + 2) * PERIOD:
+            self._broadcast()
+
+    def _broadcast(self) -> None:
+        self._tf_stamp += TF_PERIOD
+        self._tf.publish(self.clip.odometry(self._tf_stamp))
 
     def megabytes(self) -> float:
         return int(self._statistics()[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
@@ -169,8 +199,20 @@ class Trial(Node):
         return Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
 
     def _on_answer(self, answer: Detection2DArray) -> None:
-        if sent := self._unanswered.pop(nanoseconds(answer.header.stamp), None):
+        if sent := self._unanswered.pop(stamp := nanoseconds(answer.header.stamp), None):
             self._answers.append((time.perf_counter() - sent, len(answer.detections)))
+            self.ids.update(one.id for one in answer.detections)
+            self._note_output(stamp)
+
+    def _on_output(self, name: str, stamped: bool, serialized: bytes) -> None:
+        self.received[name] += 1
+        if stamped:
+            sec, nanosec = struct.unpack_from("<iI", serialized, 4)
+            self._note_output(sec * 10**9 + nanosec)
+
+    def _note_output(self, stamp: int) -> None:
+        if stamp in self._spans:
+            self._spans[stamp][1] = time.perf_counter()
 
 
 def at_30_hz(trials: Sequence[Trial], frames: int) -> list[Timing]:
@@ -198,9 +240,11 @@ def _wait(seconds: float, done: Callable[[], bool] = lambda: False) -> None:
         executor.spin_once(min(left, 0.1))
 
 
-@cache
-def _messages() -> Messages:
-    return ros_messages()
+def _detection(id: str, box: Box) -> Detection2D:
+    message = Detection2D(id=id, results=[ObjectHypothesisWithPose(hypothesis=ObjectHypothesis(class_id=CLASS))])
+    message.bbox.center.position.x, message.bbox.center.position.y = map(float, box.centre)
+    message.bbox.size_x, message.bbox.size_y = float(box.w), float(box.h)
+    return message
 
 
 def _parameters(settings: dict[str, Any]) -> Iterator[str]:

@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 import argparse
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import cycle, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 
 from rgbd_tracker_ros import Box, Frame, create_tracker
 from rgbd_tracker_ros.core import Tracker
 from rgbd_tracker_ros.drawing.overlay import draw_overlay
-from rgbd_tracker_ros.targets import Targets
+from rgbd_tracker_ros.targets import Candidate, Targets
 from rgbd_tracker_ros.trackers import TRACKERS
 from rgbd_tracker_ros.vision.picking import box_at
-from tools.benchmark.inputs import LARGEST, RATE, SIZES, USUAL, Size, named, scene, there_and_back
+from tools.benchmark.inputs import LARGEST, LENSES, RATE, SIZES, USUAL, Size, footage, named, scene, there_and_back
 from tools.benchmark.peers import NANO_FILES, peers
-from tools.benchmark.tables import row, table
+from tools.benchmark.stages import stages
+from tools.benchmark.tables import table
+from tools.benchmark.timing import LEAST_CALLS, Calls, ratio_row, timed_row
 
 FRAMES = 30  # that a clip loops over
-LEAST_CALLS = 5
 OURS = {name: partial(create_tracker, name) for name in TRACKERS}
 
 Maker = Callable[[], Tracker]
-# Each call is timed, and says whether the tracker did as its row claims. What happens between calls is not timed.
-Calls = Iterator[Callable[[], bool]]
 
 
 class Clip(NamedTuple):
@@ -38,68 +35,79 @@ class Clip(NamedTuple):
     lead_in: list[Frame]  # not timed
     loop: list[Frame]
 
-    def played(self) -> Iterator[Frame]:
+    def played(self, **camera: Any) -> Iterator[Frame]:
         for number, frame in enumerate(cycle(there_and_back(self.loop))):
-            yield Frame(frame.color, frame.depth, (self.loop[0].stamp or 0.0) + number / RATE, frame.intrinsics)
-
-
-class Cost(NamedTuple):
-    mean: float  # milliseconds
-    p99: float
-    as_claimed: bool
-
-    def __str__(self) -> str:
-        return f"{self.mean:.2f} / {self.p99:.2f}{'' if self.as_claimed else ' †'}" if self.mean else "fails"
+            stamp = (self.loop[0].stamp or 0.0) + number / RATE
+            yield Frame(frame.color, frame.depth, stamp, frame.intrinsics, **camera)
 
 
 def tracking(options: argparse.Namespace) -> None:
     makers, costs = _everyone("Tracking, by resolution", "Image", options), {}
     for size in SIZES:
-        clip = _visible("occlusion", size)
-        costs[size] = _row(named(size), (_following(make, clip, clip.boxes[0]) for make in makers), options)
-    ratios = (large.mean / usual.mean for large, usual in zip(costs[LARGEST], costs[USUAL], strict=True))
-    row(f"{named(LARGEST)} over {named(USUAL)}", *(f"{ratio:.2f}" for ratio in ratios))
+        clip = _visible(size)
+        costs[size] = timed_row(
+            named(size), (_following(make, clip, clip.boxes[0]) for make in makers), options.seconds
+        )
+    ratio_row(f"{named(LARGEST)} over {named(USUAL)}", costs[LARGEST], costs[USUAL])
 
 
 def searching(options: argparse.Namespace) -> None:
     makers = _everyone("Searching, after the target has left the view", "Image", options)
     for size in SIZES:
         clip = _absent(size)
-        _row(named(size), (_following(make, clip, clip.boxes[0], visible=False) for make in makers), options)
+        timed_row(
+            named(size), (_following(make, clip, clip.boxes[0], visible=False) for make in makers), options.seconds
+        )
 
 
 def sizes(options: argparse.Namespace) -> None:
     makers = _everyone("Tracking, by the target's size", "Box", options)
     for size, sides in ((USUAL, (8, 32, 128)), (LARGEST, (8,))):
-        clip = _visible("occlusion", size)
+        clip = _visible(size)
         boxes = {f"{side} px in": Box.around(*clip.boxes[0].centre, side, side) for side in sides}
         for name, box in (boxes | {"all of": Box(0, 0, *size)}).items():
-            _row(f"{name} {named(size)}", (_following(make, clip, box) for make in makers), options)
+            timed_row(f"{name} {named(size)}", (_following(make, clip, box) for make in makers), options.seconds)
 
 
 def starting(options: argparse.Namespace) -> None:
     makers = _everyone("Starting (from a point, `box_at` comes first)", "From", options)
     for size in (USUAL, LARGEST):
         for name in ("box", "point"):
-            calls = (_starting(make, _visible("occlusion", size), name == "point") for make in makers)
-            _row(f"a {name} in {named(size)}", calls, options)
+            calls = (_starting(make, _visible(size), name == "point") for make in makers)
+            timed_row(f"a {name} in {named(size)}", calls, options.seconds)
 
 
 def targets(options: argparse.Namespace) -> None:
-    table(f"Several targets, through `Targets`, at {named(USUAL)}", "Targets", *OURS)
-    for count in (1, 2, 4, 8, 16):
-        _row(str(count), (_reporting(name, _visible("sixteen", USUAL), count) for name in OURS), options)
+    for tracker in TRACKERS:
+        sizes, costs = SIZES if tracker == options.tracker else [USUAL], {}
+        table(f"Several targets, through `Targets` and `{tracker}`", "Targets", *map(named, sizes))
+        for count in (1, 2, 4, 8, 16):
+            calls = (_reporting(tracker, size, count) for size in sizes)
+            costs[count] = timed_row(str(count), calls, options.seconds)
+        ratio_row("16 over 1", costs[16], costs[1])
 
 
 def outputs(options: argparse.Namespace) -> None:
-    table("Mask and overlay, through `Targets`", "Outputs", *OURS)
-    for size in (USUAL, LARGEST):
-        for wanted in ((), ("mask",), ("overlay",), ("mask", "overlay")):
-            calls = (_reporting(name, _visible("occlusion", size), 1, wanted) for name in OURS)
-            _row(f"{' and '.join(wanted) or 'neither'} at {named(size)}", calls, options)
+    table(f"Inputs and outputs, through `Targets` and `{options.tracker}`", "Case", *map(named, SIZES))
+    cases: dict[str, dict[str, Any]] = {
+        "Boxes and positions": {},
+        "With a pose": {"pose": footage("sixteen", USUAL).camera},
+        "With candidates in each frame": {"detector": True},
+        "With the overlay": {"overlay": True},
+        "With `mask`": {"wanted": ["mask"]},
+        "With `cloud`": {"wanted": ["cloud"]},
+        "With `oriented_box`": {"wanted": ["oriented_box"]},
+    }
+    lenses = {
+        f"With `cloud`, `{name}` lens": {"wanted": ["cloud"], "distortion": lens} for name, lens in LENSES.items()
+    }
+    for count, rows in ((1, cases | lenses), (16, cases)):
+        for name, case in rows.items():
+            calls = (_reporting(options.tracker, size, count, **case) for size in SIZES)
+            timed_row(name if count == 1 else f"{count} targets: {name[0].lower()}{name[1:]}", calls, options.seconds)
 
 
-PARTS = {part.__name__: part for part in (tracking, searching, sizes, starting, targets, outputs)}
+PARTS = {part.__name__: part for part in (tracking, searching, sizes, starting, targets, outputs, stages)}
 
 
 def add_arguments(group: argparse._ActionsContainer) -> None:
@@ -110,8 +118,8 @@ def add_arguments(group: argparse._ActionsContainer) -> None:
 @contextmanager
 def prepared(options: argparse.Namespace) -> Iterator[None]:
     print(
-        f"\nMean / 99th percentile in ms, on one thread, over {options.seconds} s or {LEAST_CALLS} calls a cell. "
-        f"Clips loop over {FRAMES} frames, each in buffers of its own. A † marks a tracker that mostly gave no box "
+        f"\nMean / 99th percentile of CPU time in ms, on one thread, over {options.seconds} s or {LEAST_CALLS} calls "
+        f"a cell. Clips loop over {FRAMES} frames, each in buffers of its own. A † marks calls that mostly gave no box "
         "for a visible target, or a box for an absent one."
     )
     if "KCF" not in peers(options.nano):
@@ -120,14 +128,11 @@ def prepared(options: argparse.Namespace) -> Iterator[None]:
     cv2.setNumThreads(1)
     yield
     cv2.setNumThreads(threads)
-    _visible.cache_clear()
 
 
-@cache
-def _visible(situation: str, size: Size) -> Clip:
-    film = scene(situation, size)
-    first, *frames = (film[index].frame for index in range(1 + FRAMES))
-    return Clip([truth.box for truth in film[0].objects if truth.box], [first], frames)
+def _visible(size: Size) -> Clip:
+    frames, boxes, _ = footage("occlusion", size)
+    return Clip(boxes[0], frames[:1], frames[1:FRAMES])
 
 
 def _absent(size: Size) -> Clip:
@@ -157,19 +162,31 @@ def _starting(make: Maker, clip: Clip, from_point: bool) -> Calls:
         yield partial(start, make(), Frame(first.color.copy(), first.depth.copy(), first.stamp, first.intrinsics))
 
 
-def _reporting(tracker: str, clip: Clip, count: int, wanted: Sequence[str] = ()) -> Calls:
-    def update(frame: Frame) -> bool:
-        sightings = followed.update(frame).sightings
-        if "overlay" in wanted:
-            draw_overlay(frame, sightings)
-        found = [sighting.estimate.mask if "mask" in wanted else sighting.estimate.box for sighting in sightings]
-        return sum(one is not None for one in found) == count
+def _reporting(
+    tracker: str,
+    size: Size,
+    count: int,
+    wanted: Sequence[str] = (),
+    overlay: bool = False,
+    detector: bool = False,
+    **camera: Any,
+) -> Calls:
+    """`wanted` are the attributes that are read of each Estimate, and `camera` are keywords of Frame."""
 
-    followed = Targets(tracker)
-    for number, box in enumerate(clip.boxes[:count]):
+    def update(frame: Frame, boxes: list[Box]) -> bool:
+        if detector:
+            followed.offer(Candidate(box, "thing") for box in boxes[:count])
+        sightings = followed.update(frame).sightings
+        if overlay:
+            draw_overlay(frame, sightings)
+        found = [getattr(sighting.estimate, name) for sighting in sightings for name in ("box", *wanted)]
+        return len(sightings) == count and all(one is not None for one in found)
+
+    followed, (frames, boxes, _) = Targets(tracker), footage("sixteen", size)
+    for number, box in enumerate(boxes[0][:count]):
         followed.select(str(number), box)
-    followed.update(clip.lead_in[0])
-    yield from (partial(update, frame) for frame in clip.played())
+    played = Clip(boxes[0], [], frames[:FRAMES]).played(**camera)
+    yield from (partial(update, *step) for step in zip(played, cycle(there_and_back(boxes[:FRAMES]))))
 
 
 def _everyone(title: str, heading: str, options: argparse.Namespace) -> list[Maker]:
@@ -177,24 +194,3 @@ def _everyone(title: str, heading: str, options: argparse.Namespace) -> list[Mak
     makers: dict[str, Maker] = {**OURS, **peers(options.nano)}
     table(title, heading, *makers)
     return list(makers.values())
-
-
-def _row(name: str, cells: Iterable[Calls], options: argparse.Namespace) -> list[Cost]:
-    costs = [_cost(calls, options.seconds) for calls in cells]
-    row(name, *costs)
-    return costs
-
-
-def _cost(calls: Calls, seconds: float) -> Cost:
-    milliseconds: list[float] = []
-    as_claimed = []
-    try:
-        next(calls)()  # may compile or load
-        deadline = time.perf_counter() + seconds
-        while len(milliseconds) < LEAST_CALLS or time.perf_counter() < deadline:
-            call, began = next(calls), time.perf_counter()
-            as_claimed.append(call())
-            milliseconds.append(1000 * (time.perf_counter() - began))
-    except cv2.error:  # the peers refuse some boxes
-        return Cost(0.0, 0.0, False)
-    return Cost(float(np.mean(milliseconds)), float(np.percentile(milliseconds, 99)), bool(np.mean(as_claimed) > 0.5))

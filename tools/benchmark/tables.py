@@ -8,4 +8,5 @@ def table(title: str, *columns: str) -> None:
 
 
 def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
