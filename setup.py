@@ -35,7 +35,7 @@ setup(
         "mcap",
         "numba>=0.57,!=0.58.0",  # which claims to run on NumPy 1.21, and refuses to
         "numpy>=1.21",
-        "opencv-python-headless>=4.5.4,<5",
+        "opencv-python-headless>=4.5.4",
         "pillow",
         "pyfftw>=0.13",
         "pyyaml",

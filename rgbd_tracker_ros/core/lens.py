@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 0.01)  # iterations, and pixels
+_undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 has merged the two
 # The names in camera_info, and in the RealSense SDK's bags.
 _BROWN_CONRADY = ("plumb_bob", "rational_polynomial", "radtan", "")
 _BROWN_CONRADY_SDK = ("brown_conrady", "modified_brown_conrady", "inverse_brown_conrady")
@@ -84,5 +85,5 @@ class Intrinsics(NamedTuple):
         points, coefficients = np.array(pixels, float)[:, None], np.array(distortion.coefficients)
         if distortion.model == "equidistant":
             return np.reshape(cv2.fisheye.undistortPoints(points, self.matrix, coefficients), (-1, 2))
-        rays = cv2.undistortPointsIter(points, self.matrix, coefficients, np.eye(3), np.eye(3), _UNTIL_CONVERGED)
+        rays = _undistort(points, self.matrix, coefficients, R=np.eye(3), P=np.eye(3), criteria=_UNTIL_CONVERGED)
         return np.reshape(rays, (-1, 2))
