@@ -118,8 +118,8 @@ PARTS = {part.__name__.strip("_"): part for part in (overhead, length, help_, so
 
 
 def add_arguments(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--bag-frames", type=int, default=300, help="the longest bag has ten times this, at 1.5 MB each")
-    group.add_argument("--bag-variant-frames", type=int, default=90, help="for each source and variant")
+    group.add_argument("--bag-frames", type=int, default=150, help="the longest bag has ten times this, at 1.5 MB each")
+    group.add_argument("--bag-variant-frames", type=int, default=60, help="for each source and variant")
 
 
 @contextmanager
