@@ -50,6 +50,7 @@ def run_follow_demo(args: argparse.Namespace) -> None:
                 print(f"{robot.time:6.2f} s  {(last := activity)}", flush=True)
         outcome, leaving = "caught up with" if robot.caught_up else "lost", processes.pop("follower")
         leaving.terminate()
+        processes.pop("tracker").terminate()  # before it reports that the camera has stopped
         simulator.wait(lambda: leaving.poll() is not None)  # it cancels its goal first
     print(f"The robot {outcome} the person, and drove {robot.after_stranger:.1f} m after strangers")
     print(f"The overlay and a map are in {args.video}")

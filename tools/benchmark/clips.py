@@ -51,14 +51,15 @@ class Clip:
 
     def __init__(self, camera: Camera) -> None:
         new, film = messages(), footage(camera.situation, camera.size)
-        self.boxes, first = there_and_back(film.boxes), film.frames[0]
+        kept = slice(None if camera.format == PLAIN.format else RATE)  # encoding takes long
+        self.boxes, first = there_and_back(film.boxes[kept]), film.frames[0]
         self._camera, self._streams = camera, {}
         bent = Frame(first.color, first.depth, None, first.intrinsics, distortion=LENSES.get(camera.lens))
         self._streams["rgb/camera_info"] = [new.camera_info(Header(), bent)]
         if not camera.registered:
             self._streams["depth/camera_info"] = [new.camera_info(Header(), first)]
         for topic, (transport, encode) in zip(("rgb/image", "depth/image"), FORMATS[camera.format], strict=True):
-            self._streams[topic if transport == "raw" else f"{topic}/{transport}"] = encode(film.frames)
+            self._streams[topic if transport == "raw" else f"{topic}/{transport}"] = encode(film.frames[kept])
         self.static_tf = transform_message(new.header(0, BASE), OPTICAL, film.camera)
         self.static_tf.transforms += transform_message(new.header(0, OPTICAL), DEPTH_OPTICAL, DEPTH_TO_COLOR).transforms
         self._odometry = transform_message(Header(), BASE, IDENTITY)
