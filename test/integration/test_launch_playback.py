@@ -1,5 +1,7 @@
 """Recordings played into the tracker by `ros2 launch`."""
 
+import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -60,6 +62,18 @@ def test_a_bag_waits_for_a_tracker_that_is_slow_to_find_it(launch, node, wait_un
     trackers_of(process)[0].resume()
     wait_until(lambda: answers)
     assert nanoseconds(answers[0].header.stamp) == next(open_recording(bag).captures()).stamp
+
+
+def test_the_launch_outlives_a_resumer_that_runs_into_its_exit_deadline(launch, wait_until, bag):
+    process = launch("playback", f"bag:={bag}", start_box())
+
+    def resumers():
+        return [one for one in psutil.Process(process.pid).children() if "player.resume" in " ".join(one.cmdline())]
+
+    wait_until(resumers)
+    resumers()[0].send_signal(signal.SIGALRM)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(10)
 
 
 def test_assume_registered_reaches_the_player_and_the_tracker(launch, node, wait_until, tmp_path):

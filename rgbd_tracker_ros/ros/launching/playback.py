@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -115,6 +116,8 @@ def _end_with(process: Action, delay: float | None) -> Action:
 
     def on_exit(event: Any, context: Any) -> Action | None:
         if context.is_shutdown:
+            return None
+        if delay is None and event.returncode == -signal.SIGALRM:  # its work was done, and Fast DDS was slow to close
             return None
         if event.returncode:  # only an exception makes the launch itself fail
             raise RuntimeError(f"{event.process_name} failed with exit code {event.returncode}")
