@@ -51,9 +51,8 @@ def main() -> None:
     for path in (path for glob in args.people for path in sorted(args.data.glob(glob)) if "-" not in path.name):
         clips[path.name.partition("_")[0]].append(open_recording(path))
     for clip, recordings in clips.items():
-        people: dict[int, list[Box]] = defaultdict(
-            list
-        )  # by picture, since the sequences of a clip start on different frames
+        # By picture, since the sequences of a clip start on different frames.
+        people: dict[int, list[Box]] = defaultdict(list)
         frames = {}
         for recording in recordings:
             for number, frame in enumerate(recording):

@@ -83,9 +83,10 @@ def _ups(grid: DepthGrid, planes: list[Plane]) -> Iterator[_Up]:
 
 
 def _bodies(grid: DepthGrid, cluster: Cluster, up: _Up) -> Iterator[Cluster]:
-    """The people in a cluster. `points` are (3, n) heights, places across the line of sight, and distances along it."""
+    """The people in a cluster."""
     side = _cross(up.direction, np.array(cluster.centroid, np.float32))
     side /= np.linalg.norm(side) + 1e-9
+    # From here on, points are (3, n): heights, places across the line of sight, and distances along it.
     points = np.array([up.direction, side, _cross(side, up.direction)], np.float32) @ cluster.points.T
     points[0] += up.camera_height or 0
     found = False
