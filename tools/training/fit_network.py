@@ -13,7 +13,7 @@ from rgbd_tracker_ros.vision.segmentation.network import DECODER, ENCODER, HEAD,
 from tools.training.collection import STEPS
 from tools.training.footage import Array, Random
 
-BATCH = 48
+BATCH, DECAY = 32, 0.03
 Pool = tuple[Array, Array, Array]  # the three lists of a Windows, as arrays
 LAYERS = (*ENCODER, *DECODER, HEAD)
 
@@ -39,36 +39,46 @@ def forward(weights: dict[str, torch.Tensor], planes: torch.Tensor) -> tuple[tor
     for index in range(len(ENCODER)):
         images.append(layer(index, images[-1]).relu_())
     image = images[-1]
-    quality = image.permute(0, 2, 3, 1).flatten(1).float() @ weights["quality"].flatten() + weights["quality_bias"]
+    quality = image.permute(0, 2, 3, 1).flatten(1) @ weights["quality"].flatten() + weights["quality_bias"]
     for index, skip in enumerate(SKIPS, len(ENCODER)):
         image = layer(index, images[skip + 1] + functional.interpolate(image, scale_factor=2)).relu_()
-    return functional.pixel_shuffle(layer(len(LAYERS) - 1, image)[:, :4], 2)[:, 0].float(), quality.float()
+    return functional.pixel_shuffle(layer(len(LAYERS) - 1, image)[:, :4], 2)[:, 0], quality
 
 
 def fit_network(random: Random, start: Weights, pools: Sequence[Pool], steps: int, rate: float) -> Weights:
     """Muon (Jordan et al. 2024) for the hidden kernels and Adam for the rest, with a rate that falls to zero."""
     weights = {name: torch.tensor(value).float() for name, value in start.items()}
     weights = {name: (one.flatten(0, 1) if "kernel" in name else one).requires_grad_() for name, one in weights.items()}
-    hidden = [f"kernel{index}" for index in range(len(LAYERS) - 1)]
-    optimisers = (
-        torch.optim.Muon([weights[name] for name in hidden], rate, 0.03, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([one for name, one in weights.items() if name not in hidden], rate / 2),
-    )
+    hidden = {name: torch.zeros_like(weights[name]) for name in (f"kernel{index}" for index in range(len(LAYERS) - 1))}
+    adam = torch.optim.Adam([one for name, one in weights.items() if name not in hidden], fused=True)
     sizes, losses = np.array([len(pool[0]) for pool in pools]), []
     for step in range(steps):
         planes, masks, facts = _batch(random, pools, sizes)
-        with torch.autocast("cpu"):
-            logits, quality = forward(weights, planes)
-        loss = _loss(logits, quality, masks, *facts.T)
+        loss = _loss(*forward(weights, planes), masks, *facts.T)
         loss.backward()
-        for optimiser, scale in zip(optimisers, (1, 0.5), strict=True):
-            optimiser.param_groups[0]["lr"] = scale * rate * min((step + 1) / 50, 1, 1.5 * (1 - step / steps))
-            optimiser.step()
-            optimiser.zero_grad()
+        pace = rate * min((step + 1) / 50, 1, 1.5 * (1 - step / steps))
+        for name, momentum in hidden.items():
+            _muon_step(weights[name], momentum, pace)
+        adam.param_groups[0]["lr"] = pace / 2
+        adam.step()
+        adam.zero_grad()
         losses.append(loss.item())
         if (step + 1) % 500 == 0:
             logging.info("step %d of %d: loss %.3f", step + 1, steps, np.mean(losses[-500:]))
     return {name: one.detach().numpy().reshape(start[name].shape).astype(np.float16) for name, one in weights.items()}
+
+
+@torch.no_grad()
+def _muon_step(kernel: torch.Tensor, momentum: torch.Tensor, rate: float) -> None:
+    """PyTorch's own works in bfloat16, which is slower than the whole network on processors that lack it."""
+    assert kernel.grad is not None
+    update = kernel.grad.lerp(momentum.lerp_(kernel.grad, 0.05), 0.95)
+    update /= update.norm() + 1e-7
+    for _ in range(4):  # Newton-Schulz iterations, towards the nearest orthogonal matrix
+        gram = update.T @ update
+        update = 3.4445 * update + update @ (2.0315 * gram @ gram - 4.775 * gram)
+    kernel.mul_(1 - DECAY * rate).sub_(update, alpha=0.2 * rate * len(kernel) ** 0.5)
+    kernel.grad = None
 
 
 def _batch(random: Random, pools: Sequence[Pool], sizes: Array) -> tuple[torch.Tensor, ...]:
@@ -83,18 +93,23 @@ def _batch(random: Random, pools: Sequence[Pool], sizes: Array) -> tuple[torch.T
     )
     mixing[:, 1:3, 1:3] = np.array([[np.cos(angles), -np.sin(angles)], [np.sin(angles), np.cos(angles)]]).T
     mixing[:, :3, :3] *= np.exp(random.normal(0, 0.2, (BATCH, 1, 1)))
-    mixed = planes.bfloat16().flatten(1, 2) @ torch.from_numpy(mixing / STEPS).bfloat16()
+    mixed = planes.float().flatten(1, 2) @ torch.from_numpy(mixing / STEPS).float()
     return mixed.view(planes.shape), masks / 255, facts.float()
 
 
 def _loss(
     logits: torch.Tensor, quality: torch.Tensor, masks: torch.Tensor, weight: torch.Tensor, framed: torch.Tensor
 ) -> torch.Tensor:
-    """Cross-entropy and soft IoU for the mask, and cross-entropy for the overlap that it reaches with the object."""
+    """Cross-entropy and soft IoU for the mask, and cross-entropy for the overlap that it reaches with the object.
+
+    Its projections on both axes count too (Tian et al. 2021): a thin leg or a stray speck moves the box a long way.
+    """
     chances, area = logits.sigmoid(), masks.sum((1, 2))
     entropy = functional.binary_cross_entropy_with_logits(logits, masks, reduction="none").mean((1, 2))
     common = (chances * masks).sum((1, 2))
     overlap = (common + 8) / (chances.sum((1, 2)) + area - common + 8)
     reached = (common / (chances.sum((1, 2)) + area / framed.clamp(0.01) - common + 1)).detach() * (framed > 0)
     judged = functional.binary_cross_entropy_with_logits(quality, reached)
-    return (weight * (4 * entropy + (1 - overlap) * (area > 4))).mean() + 0.6 * judged
+    spans, wanted = (torch.cat([cells.amax(1), cells.amax(2)], 1) for cells in (logits, masks))
+    extent = functional.binary_cross_entropy_with_logits(spans, wanted, reduction="none").mean(1)
+    return (weight * (4 * entropy + (1 - overlap + extent) * (area > 4))).mean() + 0.6 * judged

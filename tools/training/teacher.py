@@ -62,12 +62,12 @@ def _masks(model: Any, color: Array, random: np.random.Generator) -> Iterator[Ar
     rows, columns = color.shape[:2]
     pixels = (cv2.resize(color[..., ::-1], (SIDE, SIDE)) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION
     points = (np.indices((PROMPTS, PROMPTS)).reshape(2, -1).T + random.uniform(0.1, 0.9, (PROMPTS**2, 2))) / PROMPTS
-    with torch.inference_mode(), torch.autocast("cpu"):
+    with torch.inference_mode():
         answer = model(
             pixel_values=torch.tensor(pixels).float().permute(2, 0, 1)[None],
             input_points=torch.tensor(points * SIDE).float()[None, :, None],
         )
-    logits, scores = answer.pred_masks[0].flatten(0, 1).float().numpy(), answer.iou_scores.flatten().float().numpy()
+    logits, scores = answer.pred_masks[0].flatten(0, 1).numpy(), answer.iou_scores.flatten().numpy()
     areas = (logits > 0).mean((1, 2))
     stability = (logits > 1).sum((1, 2)) / np.maximum((logits > -1).sum((1, 2)), 1)
     for index in np.argsort(-areas):
