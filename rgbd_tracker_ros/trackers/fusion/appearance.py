@@ -87,6 +87,10 @@ class AppearanceModel:
         self._tones, self._anchored_area = first.patch.tones, 0.0
         self._anchor(first, segment.mask)
 
+    @property
+    def first_view(self) -> Signature:
+        return self._bank.views[0]
+
     def checkpoint(self) -> AppearanceModel:
         """A model that later learning leaves as this one is now."""
         other = copy(self)
@@ -94,8 +98,12 @@ class AppearanceModel:
         return other
 
     def examine(self, state: TargetState, camera: Intrinsics, spread: float, spread_z: float) -> Candidate | None:
-        """What is most like the target within about these distances of `state`, in metres."""
-        for reach in (0.6 * state.thickness + min(spread_z, 1.2 * state.thickness), 0.8 * state.thickness):
+        """What is most like the target within about these distances of `state`, in metres.
+
+        With no `spread_z`, it is sought at the state's own depth, whatever stands before it.
+        """
+        reaches = 0.6 * state.thickness + min(spread_z, 1.2 * state.thickness), 0.8 * state.thickness
+        for reach in reaches if spread_z else (0.0, 0.0):
             seen = self._observe(state, camera, reach)
             hypothesis, window = seen.hypothesis, seen.hypothesis.patch.window
             spreads = SPAN * spread / state.width, SPAN * spread / state.height

@@ -8,8 +8,10 @@ class ContextConfig:
     light: bool = True
     ego_motion: bool = True
     distractor_map: bool = True
+    background: bool = True  # remembering the distractors that something has passed in front of
     shelf_life: float = 0.07  # seconds for which a coarse picture serves while all is calm
     distractor_memory: float = 20.0  # seconds
+    background_memory: float = 300.0  # seconds
     exposure_memory: float = 10.0  # seconds; small errors in the light's drift must not add up for ever
 
 
@@ -31,6 +33,8 @@ class AppearanceConfig:
 class SearchConfig:
     proposals: bool = True
     look_alikes: bool = True  # looking at other things, and following them, while the target is in sight
+    second_look: bool = True  # behind what has come in front of the predicted place
+    known_penalty: float = 0.8  # the share of its claim to a look that a distractor loses
     sure: float = 2.0  # log odds from which no other place is examined
     video_period: float = 0.075  # seconds; frames that come faster share out the searching
     scouting_interval: float = 0.5  # seconds between looks at other things
@@ -45,8 +49,6 @@ class IdentityConfig:
     sequential_test: bool = True  # without it, one good frame confirms a candidate
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
     grace: float = 0.8  # seconds unseen, after which a sighting is tentative
-    occluder_penalty: float = 7.0  # for a known distractor that is before or behind the predicted place
-    unknown_occluder: float = 0.2  # the share of that which anything else in front gets
     continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target

@@ -61,14 +61,14 @@ class FrameContext:
         if is_calm and self.ego_motion.is_still and self.age < self._config.shelf_life and frame.shape == before.shape:
             self.ego_motion = EgoMotion()
         else:
-            self._take_picture(frame)
+            self._take_picture(frame, is_calm)
         self.ego_motion = self.ego_motion.with_poses(before.pose, frame.pose)
 
     def patch(self, window: Window) -> Patch:
         """A closer look at the present frame."""
         return self._patch(window, sample_color(self.frame, window))
 
-    def _take_picture(self, frame: Frame) -> None:
+    def _take_picture(self, frame: Frame, is_calm: bool) -> None:
         period, self.age = self.age, 0.0
         old_color, old_patch, window = self._color, self.picture.patch, _whole(frame)
         self._color = sample_color(frame, window)
@@ -79,7 +79,7 @@ class FrameContext:
         if self._light.follow_drift(old_color, self._color, right, down, period):
             patch = self._patch(window, self._color)
         self.picture = Picture(patch)
-        self.distractors.advance(patch, right, down, period)
+        self.distractors.advance(patch, self.ego_motion, period, is_calm)
 
     def _patch(self, window: Window, color: Stack) -> Patch:
         depth: Grid = sample_depth(self.frame, window)

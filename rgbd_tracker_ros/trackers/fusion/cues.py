@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from rgbd_tracker_ros.core import Intrinsics
 from rgbd_tracker_ros.trackers.fusion.appearance import Candidate, Resemblance
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
-from rgbd_tracker_ros.trackers.fusion.views import Match
+from rgbd_tracker_ros.trackers.fusion.rivals import Rivals
+from rgbd_tracker_ros.trackers.fusion.views import Likeness, Match, Signature
 from rgbd_tracker_ros.trackers.fusion.visibility import Visibility
-
-RIVAL_MEMORY = 15.0  # seconds
-CLOSEST_COLORS, CLOSEST_TEXTURE = 2.0, 0.4
+from rgbd_tracker_ros.vision.kernel import Row, f32
 
 
 class Extent(NamedTuple):
@@ -35,7 +36,7 @@ class Extent(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """How well the target itself usually scores."""
+    """How well the target itself usually scores, and how much its colours can tell."""
 
     usual_colors: float = 2.7
     usual_texture: float = 0.6
@@ -43,26 +44,18 @@ class Baseline(NamedTuple):
     usual_chroma: float = 3.0
     usual_attached: float = 0.2
     usual_holes: float = 0.1
+    usual_brightness: float = 0.5
+    usual_saturation: float = 0.2
+
+    @classmethod
+    def at_first(cls, signature: Signature, holes: float) -> Baseline:
+        return cls(*cls()[:5], holes, *_tone(signature))
 
     def with_target(self, candidate: Candidate, rate: float) -> Baseline:
         match, visibility = candidate.match, candidate.visibility
         seen = match.colors, match.texture, match.surroundings, match.chroma, visibility.attached, visibility.holes
-        return Baseline(*(old + rate * (new - old) for old, new in zip(self, seen, strict=True)))
-
-
-class Rivalry(NamedTuple):
-    """How well the best of the other things in the room has scored."""
-
-    rival_colors: float = 1.0
-    rival_texture: float = 0.1
-
-    def with_rivals(self, rivals: list[Candidate], elapsed: float) -> Rivalry:
-        """It is capped, or else an exact copy would leave the target itself no way to be good enough."""
-        kept, matches = math.exp(-elapsed / RIVAL_MEMORY), [one.match for one in rivals if one.visibility.seen > 0.4]
-        return Rivalry(
-            min(max([kept * self.rival_colors, *(match.colors for match in matches)]), CLOSEST_COLORS),
-            min(max([kept * self.rival_texture, *(match.texture for match in matches)]), CLOSEST_TEXTURE),
-        )
+        pairs = zip(self, (*seen, *_tone(candidate.signature)), strict=True)
+        return Baseline(*(old + rate * (new - old) for old, new in pairs))
 
 
 class Displacement(NamedTuple):
@@ -76,9 +69,10 @@ class Displacement(NamedTuple):
     thicknesses_nearer: float
     unseen: float
     unmeasured: float
+    crossing: float  # from 0 to 1: it is something else, that passes before or behind the target
 
     @classmethod
-    def of(cls, candidate: Candidate, motion: MotionModel) -> Displacement:
+    def of(cls, candidate: Candidate, motion: MotionModel, taken: float) -> Displacement:
         own, state = motion.state, candidate.state
         across, nearer = math.hypot(state.x - own.x, state.y - own.y) * own.z / motion.camera.fx, own.z - state.z
         ratios = (
@@ -90,7 +84,41 @@ class Displacement(NamedTuple):
             10 * min(motion.unseen, 10),
             10 * min(motion.unmeasured, 10),
         )
-        return cls(motion.log_likelihood(state), *map(math.log1p, ratios))
+        jump = abs(nearer) / (motion.spread_z + own.thickness / 2)
+        is_other = max(taken, candidate.resemblance.distractor, 0.2 * (nearer > 0), min(jump - 1.5, 1))
+        apart = min(max((abs(nearer) - motion.spread_z / 2) / own.thickness, 0), 1)
+        is_in_line = own.moved_to(own.x, own.y, state.z).is_near(state, motion.camera, 1.5)
+        crossing = is_other * apart * is_in_line * math.exp(-motion.unmeasured / 5)
+        return cls(motion.log_likelihood(state), *map(math.log1p, ratios), crossing)
+
+
+class Succession(NamedTuple):
+    """A candidate against the last confirmed sighting, which shows a change of look before any model has learned it."""
+
+    last_colors: float
+    last_texture: float
+    last_chroma: float
+    last_seen: float  # the share of the target that showed then
+    growth: float  # the logarithm of the ratio of their areas in metres
+
+    @classmethod
+    def of(cls, candidate: Candidate, last: Glimpse) -> Succession:
+        growth = math.log(Glimpse.of(candidate).area / last.area)
+        return cls(*candidate.signature.likeness(last.signature), last.seen, min(max(growth, -2), 2))
+
+
+class Glimpse(NamedTuple):
+    """What is kept of the last confirmed sighting. `area` is its mask's pixels, were it a metre away."""
+
+    signature: Signature
+    seen: float
+    area: float
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> Glimpse:
+        window = candidate.hypothesis.patch.window
+        area = candidate.segment.area * window.step_x * window.step_y * candidate.state.z**2
+        return cls(candidate.signature, candidate.visibility.seen, area)
 
 
 class Circumstances(NamedTuple):
@@ -99,8 +127,36 @@ class Circumstances(NamedTuple):
     is_unsteady: bool  # the camera moved in a way that could not be measured
     same_room: float  # from 0 to 1: the picture's colours against those when the target was last seen
     taken: float  # from 0 to 1: a track that is known to be something else accounts for the candidate
+    is_followed: bool  # it is in the predicted place of a target that is not being searched for
 
 
 # What tells who a candidate is, however it got there and whatever has been learned of late; and then all the rest.
 IDENTITY_CUES = (*Match._fields, *Visibility._fields, *Extent._fields, *Baseline._fields, "is_dark")
-CUES = (*IDENTITY_CUES, *Resemblance._fields, *Displacement._fields, *Circumstances._fields, *Rivalry._fields)
+RIVAL_CUES = "rival_colors", "rival_texture", *(f"impostor_{name}" for name in Likeness._fields)
+RECENT_CUES = *Resemblance._fields, *Succession._fields, *Displacement._fields
+CUES = *IDENTITY_CUES, *RECENT_CUES, *Circumstances._fields, *RIVAL_CUES
+
+
+class Record(NamedTuple):
+    """What the tracker has found out so far, against which a candidate is judged."""
+
+    size: tuple[float, float]
+    baseline: Baseline
+    last: Glimpse
+    rivals: Rivals
+
+
+def cues_of(candidate: Candidate, record: Record, motion: MotionModel, now: Circumstances, is_dark: bool) -> Row:
+    """In the order of CUES."""
+    size, baseline, last, rivals = record
+    identity = *candidate.match, *candidate.visibility, *Extent.of(candidate, size, motion.camera), *baseline, is_dark
+    recent = *candidate.resemblance, *Succession.of(candidate, last), *Displacement.of(candidate, motion, now.taken)
+    return np.array((*identity, *recent, *now, *rivals[:2], *rivals.likeness(candidate.signature)), f32)
+
+
+def _tone(signature: Signature) -> tuple[float, float]:
+    """Its mean brightness and saturation."""
+    bands = signature.tones.tolist()
+    cells = sum(count for *_, count in bands) + 1e-3
+    brightness = sum(count * luma for luma, _, _, count in bands)
+    return brightness / cells, sum(count * math.hypot(a, b) for _, a, b, count in bands) / cells

@@ -1,36 +1,42 @@
-"""What cannot be the target, because it was in sight while the target was seen elsewhere, and has been since."""
+"""What cannot be the target, because it was in sight while the target was seen elsewhere."""
 
 import math
 
 import numpy as np
 
-from rgbd_tracker_ros.core import Box, Silhouette
+from rgbd_tracker_ros.core import Box, Silhouette, Window
 from rgbd_tracker_ros.trackers.fusion.config import ContextConfig
-from rgbd_tracker_ros.vision.grids import regridded
+from rgbd_tracker_ros.trackers.fusion.ego_motion import EgoMotion
+from rgbd_tracker_ros.vision.grids import regridded, shifted
 from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
 from rgbd_tracker_ros.vision.segmentation.patch import Patch
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
 TONE_TOLERANCE = 0.12  # by which a thing may change from one picture to the next
+STILL_DEPTH = 0.025  # of its depth, by which a thing that has not moved may seem to
+DEPTH, LABEL = 3, 4  # the background's planes, after its three tones
 
 
 class DistractorMap:
     """`labels` has a value from 0 to 1 for each cell of the coarse picture, propagated by block matching."""
 
     def __init__(self, picture: Patch, config: ContextConfig) -> None:
-        self._picture, self._config, self.labels = picture, config, np.zeros_like(picture.depth)
+        self._picture, self._config = picture, config
+        self.clear()
 
-    def advance(self, picture: Patch, right: int, down: int, period: float) -> None:
-        old, reach = self._picture, 2 if period < 0.15 else 3  # cells
+    def advance(self, picture: Patch, ego_motion: EgoMotion, period: float, is_calm: bool) -> None:
+        """While the tracking `is_calm`, marking soon labels whatever comes into view."""
+        old, config, reach = self._picture, self._config, 2 if period < 0.15 else 3  # cells
         tolerance = 0.03 + 0.1 * min(period, 0.5)  # of the depth
-        labels = _inherit(
-            old.tones, old.depth, self.labels, picture.tones, picture.depth, right, down, reach, tolerance
-        )
-        kept = math.exp(-period / self._config.distractor_memory) * self._config.distractor_map
-        self._picture, self.labels = picture, np.maximum(labels * kept, 1e-6)
+        labels = _inherit(*old[1:], self.labels, *picture[1:], *ego_motion.cells(picture.window), reach, tolerance)
+        labels *= math.exp(-period / config.distractor_memory)
+        self._background.advance(ego_motion, picture.window, math.exp(-period / config.background_memory))
+        if config.background and not is_calm:
+            np.maximum(labels, self._background.recall(picture), out=labels)
+        self._picture, self.labels = picture, np.maximum(labels * config.distractor_map, 1e-6)
 
     def clear(self) -> None:
-        self.labels = np.zeros_like(self.labels)
+        self.labels, self._background = np.zeros_like(self._picture.depth), Background(self._picture.depth.shape)
 
     def within(self, patch: Patch) -> Grid:
         window = self._picture.window
@@ -48,6 +54,53 @@ class DistractorMap:
             1.3 * state.thickness + abs(state.lean) / 2,
         )
         _mark(self.labels, self._picture.depth, mask, left, top, right, bottom, state.z, reach, holes, rate)
+        self._background.record(self._picture, self.labels)
+
+
+class Background:
+    """The farthest thing that each cell has shown while the target was in sight, with its label.
+
+    Block matching loses a label when something passes in front. This gives it back to whatever has stayed put.
+    """
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._planes = np.zeros((LABEL + 1, *shape), f32)
+        self._right = self._down = 0.0  # cells by which the picture has moved since
+        self._kept = 1.0
+
+    def advance(self, ego_motion: EgoMotion, window: Window, kept: float) -> None:
+        """After a motion that could not be measured, the best guess is that the camera is back where it was."""
+        self._right = (self._right + ego_motion.x / window.step_x) * ego_motion.is_known
+        self._down = (self._down + ego_motion.y / window.step_y) * ego_motion.is_known
+        self._kept *= kept
+
+    def recall(self, picture: Patch) -> Grid:
+        tones, depth, labels = self._planes[:DEPTH], self._planes[DEPTH], self._planes[LABEL]
+        return f32(self._kept) * _inherit(tones, depth, labels, *picture[1:], *self._shift(), 1, STILL_DEPTH)
+
+    def record(self, picture: Patch, labels: Grid) -> None:
+        if any(shift := self._shift()):
+            self._planes = np.stack([shifted(plane, *shift) for plane in self._planes])
+            self._right, self._down = self._right - shift[0], self._down - shift[1]
+        _record(self._planes, self._kept, picture.tones, picture.depth, labels)
+        self._kept = 1.0
+
+    def _shift(self) -> tuple[int, int]:
+        _, rows, columns = self._planes.shape
+        return round(min(max(self._right, -columns), columns)), round(min(max(self._down, 3 - rows), rows - 3))
+
+
+@kernel
+def _record(planes: Stack, kept: float, tones: Stack, depth: Grid, labels: Grid) -> None:
+    """What is hidden fades at each look, so that a part of the room that has changed is learned again."""
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            label = planes[LABEL, row, column] * f32(0.998 * kept)
+            is_hidden = (depth[row, column] < f32(1 - 2 * STILL_DEPTH) * planes[DEPTH, row, column]) & (label > 0.4)
+            for tone in range(DEPTH):
+                planes[tone, row, column] = planes[tone, row, column] if is_hidden else tones[tone, row, column]
+            planes[DEPTH, row, column] = planes[DEPTH, row, column] if is_hidden else depth[row, column]
+            planes[LABEL, row, column] = label if is_hidden else labels[row, column]
 
 
 @kernel

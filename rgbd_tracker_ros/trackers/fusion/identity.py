@@ -70,21 +70,6 @@ class Identity:
         """From 0 to 1: how well something that is known not to be the target accounts for this state."""
         return max((track.exclusion * track.closeness(state) for track in self.others), default=0.0)
 
-    def adjustment(self, candidate: Candidate, is_expected: bool) -> float:
-        """Log odds to add to the scorer's, which has met few copies, and does not know what a lost track costs."""
-        continuity = self._config.continuity * min(2 * candidate.visibility.seen, 1)
-        return continuity * (is_expected and self.phase is not Phase.SEARCHING) - self._occluder_penalty(candidate)
-
-    def _occluder_penalty(self, candidate: Candidate) -> float:
-        """Log odds against something known that passes before or behind the target, however alike they look."""
-        motion, state = self.target.motion, candidate.state
-        known, nearer = max(self.taken(state), candidate.resemblance.distractor), motion.state.z - state.z
-        jump = abs(nearer) / (motion.spread_z + motion.state.thickness / 2)  # too far for the target to have come
-        known = max(known, self._config.unknown_occluder * (nearer > 0), min(jump - 1.5, 1))
-        apart = min(max((abs(nearer) - motion.spread_z / 2) / motion.state.thickness, 0), 1)
-        is_in_line = motion.state.moved_to(*motion.state[:2], state.z).is_near(state, motion.camera, 1.5)
-        return self._config.occluder_penalty * known * apart * is_in_line * math.exp(-motion.unmeasured / 5)
-
     def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
         """The target, of what was seen in its predicted place and elsewhere, if any is."""
         sightings = [expected, *elsewhere] if expected else elsewhere

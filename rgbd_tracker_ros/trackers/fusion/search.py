@@ -43,12 +43,18 @@ class Search:
             None if is_stale or motion.state.box(motion.camera).clipped(self._context.frame.shape) is None else motion
         )
 
-    def elsewhere(self, expected: Sighting | None, has_looked: bool, colors: Row) -> Iterator[MotionModel]:
+    def is_in_the_way(self, expected: Sighting) -> bool:
+        """Whether what was found in the predicted place is so much nearer that the target may be behind it."""
+        motion = self._identity.target.motion
+        nearer = motion.state.z - expected.candidate.state.z
+        return self._config.second_look and motion.unmeasured < STALE and nearer > 0.5 * motion.state.thickness
+
+    def elsewhere(self, expected: Sighting | None, looks: int, colors: Row) -> Iterator[MotionModel]:
         """Tracks that are worth following up, and then new proposals."""
         config, identity = self._config, self._identity
         is_video, is_searching = self._period < config.video_period, identity.phase is Phase.SEARCHING
         if expected is None or expected.log_odds < config.sure or is_searching:
-            budget = 1 if is_video else 3 - has_looked
+            budget = 1 if is_video else 3 - looks
             tracks = [track for track in identity.others if track.evidence > config.promising]
             tracks = [track for track in tracks if not expected or track.closeness(expected.candidate.state) < 0.5]
             tracks = sorted(tracks, key=lambda track: -track.evidence)[: budget > 1 or self._frames % 2]
@@ -70,7 +76,8 @@ class Search:
         motion, count = identity.target.motion, budget - len(tracks)
         states, self.suggested = self.suggested[:count], self.suggested[count:]
         if config.proposals and count > len(states):
-            weights: Grid = (1 - f32(0.6) * self._context.distractors.labels) * (1 - f32(0.85) * self._visited)
+            labels = self._context.distractors.labels
+            weights: Grid = (1 - f32(config.known_penalty) * labels) * (1 - f32(0.85) * self._visited)
             states += propose(self._context.picture, colors, weights, motion, count - len(states))
         for state in states:
             self._visit(state.box(motion.camera))

@@ -12,10 +12,11 @@ from rgbd_tracker_ros.trackers.fusion.appearance import AppearanceModel
 from rgbd_tracker_ros.trackers.fusion.config import FusionConfig
 from rgbd_tracker_ros.trackers.fusion.context import FrameContext
 from rgbd_tracker_ros.trackers.fusion.correlation_filter import CorrelationFilter
-from rgbd_tracker_ros.trackers.fusion.cues import Baseline, Circumstances, Displacement, Extent, Rivalry
+from rgbd_tracker_ros.trackers.fusion.cues import Baseline, Circumstances, Glimpse, Record, cues_of
 from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase, are_apart, probability
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
+from rgbd_tracker_ros.trackers.fusion.rivals import Rivals
 from rgbd_tracker_ros.trackers.fusion.scorer import CandidateScorer, Sighting
 from rgbd_tracker_ros.trackers.fusion.search import Search
 from rgbd_tracker_ros.vision.grids import weighted_mean
@@ -58,7 +59,9 @@ class Fusion:
         first = Hypothesis.of(state, patch, segment.mask)
         self._appearance = AppearanceModel(context, first, segment, self._segmenter, self._filter, config.appearance)
         holes = weighted_mean(first.layers[HOLE], segment.mask)
-        self._baseline, self._rivalry, self._last_picture = Baseline(usual_holes=holes), Rivalry(), context.picture
+        view, area = self._appearance.first_view, segment.area * patch.window.step_x * patch.window.step_y * state.z**2
+        self._baseline, self._rivals = Baseline.at_first(view, holes), Rivals()
+        self._last, self._last_picture = Glimpse(view, 1.0, area), context.picture
         self._checkpoint = self._appearance.checkpoint()
         threshold = math.log(self._parameters.min_confidence / (1 - self._parameters.min_confidence))
         self._identity = Identity(MotionModel(state, camera, self._parameters.agility), threshold, config.identity)
@@ -71,22 +74,20 @@ class Fusion:
 
     def update(self, frame: Frame) -> Estimate:
         period = self._predict(frame)
-        place, unscouted = self._search.expected(), self._search.unscouted
-        expected = self._look(place, period) if place else None
-        places = self._search.elsewhere(expected, place is not None, self._appearance.colors.overall)
-        elsewhere = [sighting for other in places if (sighting := self._look(other, period))]
+        unscouted, (expected, elsewhere) = self._search.unscouted, self._look_around(period)
         sighting = self._identity.decide(expected, elsewhere)
         if self._identity.was_mistaken:
             self._appearance = self._checkpoint.checkpoint()
             if sighting:  # the labels were given while something else was taken for the target
                 self._context.distractors.clear()
+                self._rivals = Rivals()
         if sighting is None:
             return self._position.with_prediction(frame, self._miss(frame, period))
         estimate = self._follow(frame, sighting, period)
         self._learn(sighting, period)
         if self._search.unscouted == 0 and self._identity.sureness * estimate.confidence > 0.9:
             rivals = [other.candidate for other in elsewhere if are_apart(other.candidate, sighting.candidate)]
-            self._rivalry = self._rivalry.with_rivals(rivals, min(unscouted, 1.0))
+            self._rivals = self._rivals.with_candidates(rivals, min(unscouted, 1.0))
         return self._position.with_prediction(frame, estimate)
 
     def correct(self, box: Box) -> None:
@@ -120,24 +121,34 @@ class Fusion:
         self._search.advance(period)
         return period
 
-    def _look(self, place: MotionModel, period: float) -> Sighting | None:
+    def _look_around(self, period: float) -> tuple[Sighting | None, list[Sighting]]:
+        """The best of what is in the predicted place, and all else that was examined."""
+        place = self._search.expected()
+        looks = [self._look(place, place.spread_z, period)] if place else []
+        if place and looks[0] and self._search.is_in_the_way(looks[0]):
+            looks.append(self._look(place, 0.0, period))
+        found = sorted(filter(None, looks), key=lambda sighting: sighting.log_odds)
+        expected = found.pop() if found else None
+        places = self._search.elsewhere(expected, len(looks), self._appearance.colors.overall)
+        return expected, [*found, *filter(None, (self._look(other, other.spread_z, period) for other in places))]
+
+    def _look(self, place: MotionModel, spread_z: float, period: float) -> Sighting | None:
         context, motion = self._context, self._identity.target.motion
-        candidate = self._appearance.examine(place.state, place.camera, place.spread, place.spread_z)
+        candidate = self._appearance.examine(place.state, place.camera, place.spread, spread_z)
         if candidate is None:
             return None
-        circumstances = Circumstances(
+        now = Circumstances(
             math.log(min(max(period, 1 / 30), 0.5)),
             math.log1p(min(self._exposed, 10)),
             not context.ego_motion.is_known,
             1.0 if place is motion and motion.unseen <= period else context.picture.resemblance(self._last_picture),
             self._identity.taken(candidate.state),
+            place is motion and self._identity.phase is not Phase.SEARCHING,
         )
-        extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
-        identity = *candidate.match, *candidate.visibility, *extent, *self._baseline, context.exposure.is_dark
-        cues = *identity, *candidate.resemblance, *Displacement.of(candidate, motion), *circumstances, *self._rivalry
-        sighting = self._scorer.score(candidate, np.array(cues, f32))
-        adjustment = self._identity.adjustment(candidate, is_expected=place is motion)
-        return sighting._replace(log_odds=sighting.log_odds + adjustment)
+        record = Record(self._appearance.shape.size, self._baseline, self._last, self._rivals)
+        sighting = self._scorer.score(candidate, cues_of(candidate, record, motion, now, context.exposure.is_dark))
+        continuity = self._config.identity.continuity * now.is_followed * min(2 * candidate.visibility.seen, 1)
+        return sighting._replace(log_odds=sighting.log_odds + continuity)
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         """Say why the target is not seen, from what is in its place."""
@@ -159,7 +170,7 @@ class Fusion:
             candidate.state, candidate.hypothesis, candidate.segment, visibility, motion.camera, rate
         )
         motion.correct(candidate.state, state, visibility.seen, visibility.has_depth)
-        self._exposed, self._last_picture = 0.0, context.picture
+        self._exposed, self._last, self._last_picture = 0.0, Glimpse.of(candidate), context.picture
         self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < 0.05
         silhouette = Silhouette(candidate.segment.mask, candidate.hypothesis.patch.window, frame.shape)
         if context.age == 0:

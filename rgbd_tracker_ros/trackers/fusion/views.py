@@ -15,6 +15,14 @@ CAPACITY, PERMANENT = 8, 5  # views; only those after the first five are ever re
 NOVEL_COLORS, NOVEL_TEXTURE = 2.2, 0.5  # a view that matches the bank less well in either is worth keeping
 
 
+class Likeness(NamedTuple):
+    """Of two signatures, on the scales of a Match's `mixture`, `texture` and `chroma`."""
+
+    colors: float = 0.0
+    texture: float = 0.0
+    chroma: float = 1.0
+
+
 class Signature(NamedTuple):
     """How a candidate looks. `features` and their `weights` show it `right` and `down` cells from the middle."""
 
@@ -28,6 +36,14 @@ class Signature(NamedTuple):
 
     def texture_match(self, template: Stack) -> float:
         return texture_match(self.features, template, self.weights, self.right, self.down)
+
+    def mixture_match(self, other: Signature) -> float:
+        return float(self.palette[:BINS] @ other.palette[:BINS])
+
+    def likeness(self, other: Signature) -> Likeness:
+        right, down = self.right - other.right, self.down - other.down
+        texture = texture_match(self.features, other.features, self.weights, right, down)
+        return Likeness(sharpened(self.mixture_match(other)), texture, _tone_match(self.tones, other.tones)[1])
 
     def aligned(self) -> Stack:
         """The features, moved to the middle."""
