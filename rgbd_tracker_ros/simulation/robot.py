@@ -15,6 +15,7 @@ from rgbd_tracker_ros.simulation.navigation import plan, steer, truncate
 from rgbd_tracker_ros.simulation.props import Props
 from rgbd_tracker_ros.simulation.scene import Scene
 from rgbd_tracker_ros.simulation.situations import Script
+from rgbd_tracker_ros.simulation.truth import Shot
 
 HEIGHTS = 0.4, 1.2  # metres: the camera's, for even and odd seeds
 REPLAN, STANDOFF = 1.0, 1.0  # seconds and metres, as in Nav2's follow_point.xml
@@ -72,8 +73,12 @@ class Robot:
     def finished(self) -> bool:
         return self.caught_up or self._tick == len(self._scene) - 1
 
+    def shot(self) -> Shot:
+        """The present view with its truth. Its frame has the true pose, which no robot knows."""
+        return self._scene[self._tick]
+
     def look(self) -> Frame:
-        seen = self._scene[self._tick].frame
+        seen = self.shot().frame
         return Frame(seen.color, seen.depth, seen.stamp, seen.intrinsics, self.base.odometry @ self.mount)
 
     def start(self, goal: Goal | None) -> None:

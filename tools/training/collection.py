@@ -21,8 +21,7 @@ from rgbd_tracker_ros.vision.segmentation.prompts import BY_BOX, BY_CLICK, objec
 from rgbd_tracker_ros.vision.segmentation.segmenter import Hints, Segment, Segmenter, segment_of, write_planes
 from rgbd_tracker_ros.vision.segmentation.state import CELLS
 from tools.training.episodes import shown_targets
-from tools.training.footage import SLIVER, Array, Clip, Random
-from tools.training.staging import COPY
+from tools.training.footage import COPY, SLIVER, Array, Clip, Random
 
 STEPS = 60  # of an 8-bit number, for each unit of an input plane
 TARGETS_PER_CLIP = 5
@@ -112,20 +111,24 @@ class RecordingSegmenter(Segmenter):
 class RecordingScorer(CandidateScorer):
     """Keeps each candidate's cues and label. Without weights it answers with the truth.
 
-    With `may_err` off it still vetoes impostors, since after one is taken the rest of a run shows little else.
+    With `may_err` off it still vetoes impostors, since after one is taken the rest of a run shows little else. While
+    it `is_blind` it vetoes the target too, so that the search shows what else in the room could pass for it.
     """
 
     def __init__(self, weights: Weights | None, truth: Truth) -> None:
         self._scorer, self._truth, self.may_err = weights and CandidateScorer(weights), truth, False
+        self.is_blind = False
         self.rows: list[Array] = []
 
     def score(self, candidate: Candidate, cues: Row) -> Sighting:
         label = self._truth.label(candidate)
+        if self.is_blind and label > 0.1:
+            return Sighting(candidate, -6, -6)
         self.rows.append(np.append(cues, np.array([label, self._truth.is_copy(candidate)], np.float32)))
         if not self._scorer:
             return Sighting(candidate, 12 * label - 6, 8 * label - 5)
         sighting = self._scorer.score(candidate, cues)
-        return sighting if self.may_err or label > 0.1 else sighting._replace(log_odds=min(sighting.log_odds, -1))
+        return sighting if label > 0.1 or (self.may_err and not self.is_blind) else sighting._replace(log_odds=min(sighting.log_odds, -1))
 
 
 def collect(
@@ -137,8 +140,11 @@ def collect(
     tracker = Fusion(FusionParameters(), None, segmenter, scorer)
     for clip in clips:
         for target in shown_targets(clip, 0)[:TARGETS_PER_CLIP]:
-            scorer.may_err = random.random() < 0.5
-            _track(random, tracker, clip, target, truth, segmenter if share else None)
+            scorer.may_err, blunder = random.random() < 0.5, _blunder(random) if share else None
+            blind = range(*sorted(random.integers(3, len(clip.shots), 2))) if random.random() < 0.3 and not share else ()
+            for index in _track(random, tracker, clip, target, truth):
+                segmenter.blunder, scorer.is_blind = blunder if index < 7 else None, index in blind
+            segmenter.blunder = None
         for index in random.integers(len(clip.shots), size=2 * (share > 0)).tolist():
             for target in random.permutation(shown_targets(clip, index)[:8])[:3].tolist():
                 truth.show(clip.shots[index].labels, target)
@@ -148,33 +154,27 @@ def collect(
     return segmenter.windows, np.array(scorer.rows)
 
 
-def _track(
-    random: Random, tracker: Fusion, clip: Clip, target: int, truth: Truth, misled: RecordingSegmenter | None
-) -> None:
-    """Some runs start with wrong masks from the `misled` segmenter, so that the network learns to undo drift."""
+def _track(random: Random, tracker: Fusion, clip: Clip, target: int, truth: Truth) -> Iterator[int]:
+    """Gives each frame's index before it is tracked. A run that has gone astray ends."""
     truth.show(clip.shots[0].labels, target)
     mask = tracker.start(clip.frame(0), _drawn(random, truth.box)).mask
     if mask is None or np.mean(truth.mask[mask] > 0) < 0.5:  # it follows something else, so its cues say nothing
         return
-    first_area, astray, angle = truth.area, 0, random.uniform(0, 2 * np.pi)
-    blunder, sign = np.zeros((CELLS, CELLS), np.float32), random.choice([0, 1, -1], p=(0.65, 0.23, 0.12))
-    cv2.circle(
-        blunder,
-        (int(32 + 16 * np.cos(angle)), int(32 + 16 * np.sin(angle))),
-        int(random.integers(9, 16)),
-        float(sign),
-        -1,
-    )
+    first_area, astray = truth.area, 0
     for index in range(1, len(clip.shots)):
         truth.show(clip.shots[index].labels, target, first_area)
-        if misled:
-            misled.blunder = blunder if sign and index < 7 else None
+        yield index
         box = tracker.update(clip.frame(index)).box
-        if misled:
-            misled.blunder = None
         astray += box is not None and not (truth.area and box.overlap(truth.box) > 0.1)
         if astray > 2:
             return
+
+
+def _blunder(random: Random) -> Array | None:
+    """Some runs start with wrong masks, so that the network learns to undo drift."""
+    angle, sign = random.uniform(0, 2 * np.pi), random.choice([0, 1, -1], p=(0.65, 0.23, 0.12))
+    centre, blunder = (int(32 + 16 * np.cos(angle)), int(32 + 16 * np.sin(angle))), np.zeros((CELLS, CELLS), np.float32)
+    return cv2.circle(blunder, centre, int(random.integers(9, 16)), float(sign), -1) if sign else None
 
 
 def _sampled(image: Array, window: Window, interpolation: int) -> Array:

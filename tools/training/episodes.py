@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from tools.training.faults import spoiled
-from tools.training.footage import Clip, Random
+from tools.training.footage import PASTED, Clip, Random, Shot
 from tools.training.scenery import render_clip
-from tools.training.staging import PASTED, Cutout, add_mover, add_passer, excerpt, interrupted, refilmed
+from tools.training.staging import Cutout, add_mover, add_passer, excerpt, interrupted, refilmed
 
 FEWEST_PIXELS = 160
 
@@ -41,6 +41,16 @@ def real_episodes(random: Random, footage: Sequence[Clip], count: int, frames: i
                 clip = add_mover(random, clip, cutouts[random.integers(len(cutouts))], label)
         other = refilmed(random, excerpt(random, elsewhere, frames // 2), elsewhere.shots[0])
         yield spoiled(random, _eventful(random, clip, other, cutouts), 0.15)
+
+
+def recorded_episodes(random: Random, footage: Iterable[Clip], takes: int, frames: int) -> Iterator[Clip]:
+    """Each sequence as it is, and then excerpts of it, some mirrored and some with red and blue exchanged."""
+    for clip in footage:
+        yield clip
+        for _ in range(takes):
+            take, (across, hues) = excerpt(random, clip, frames), random.choice([-1, 1], 2).tolist()
+            shots = [Shot(a[:, ::across, ::hues], b[:, ::across], c[:, ::across], t) for a, b, c, t in take.shots]
+            yield take._replace(shots=shots)
 
 
 def shown_targets(clip: Clip, index: int) -> list[int]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbd_tracker_ros.core import Frame, Intrinsics
+from rgbd_tracker_ros.core import Frame, Intrinsics, Pose
 from tools.accuracy.sequences import Sequence as LabelledSequence
 from tools.accuracy.sequences import is_as_recorded, rooms_by_folder
 
@@ -17,6 +17,7 @@ Array = NDArray[Any]
 Random = np.random.Generator
 SIZE = 400, 300  # of the clips that are trained on
 SLIVER = 0.03  # of its first area, under which a target counts as absent
+COPY, PASTED = 199, 200  # the label of a target's copy, and the first of pasted targets
 
 
 class Shot(NamedTuple):
@@ -41,21 +42,24 @@ class Clip(NamedTuple):
     targets: Sequence[int]
     room: str = ""
     parts: Sequence[int] = ()
+    poses: Sequence[Pose] = ()
 
     def frame(self, index: int) -> Frame:
         color, depth, _, stamp = self.shots[index]
-        return Frame(color, depth, stamp, self.camera)
+        return Frame(color, depth, stamp, self.camera, self.poses[index] if self.poses else None)
 
 
-def read_clips(data: Path, rooms: Collection[str]) -> list[Clip]:
-    """The labelled frames of these rooms' sequences, without those that add an effect."""
-    clips = []
+def read_clips(data: Path, rooms: Collection[str], with_effects: bool = False) -> Iterator[Clip]:
+    """The labelled frames of these rooms' sequences. A copy of the target is wherever its effect changed the depth."""
     for folder, room in rooms_by_folder(data).items():
-        if room in rooms and is_as_recorded(folder):
+        if room in rooms and (with_effects or is_as_recorded(folder)):
             _, _, period, frames, masks = LabelledSequence.read(folder)
+            if folder.name.endswith("-twin"):
+                plain = LabelledSequence.read(folder.with_name(folder.name.removesuffix("-twin"))).frames
+                for index, mask in masks.items():
+                    mask[(frames[index].depth != plain[index].depth) & (mask == 0)] = COPY
             shots = [Shot(frames[i].color, frames[i].depth, mask, i * period) for i, mask in masks.items()]
-            clips.append(Clip(shots, frames[0].camera, [1], room))
-    return clips
+            yield Clip(shots, frames[0].camera, [1], room)
 
 
 def log_uniform(random: Random, low: float, high: float) -> float:

@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from rgbd_tracker_ros.core import Intrinsics
-from tools.training.footage import SIZE, Array, Clip, Random, Shot, log_uniform, wander
+from tools.training.footage import COPY, SIZE, Array, Clip, Random, Shot, log_uniform, wander
 
-COPY, PASTED = 199, 200  # the label of a target's copy, and the first of pasted targets
 
 
 class Cutout(NamedTuple):
@@ -40,7 +39,7 @@ def excerpt(random: Random, clip: Clip, frames: int) -> Clip:
         period = 1 / log_uniform(random, 3, 30)
         shots = [clip.shots[0]._replace(stamp=index * period) for index in range(frames)]
         return clip._replace(shots=shots, targets=random.permutation(clip.targets).tolist())
-    areas = np.array([np.count_nonzero(shot.labels[::4, ::4]) for shot in clip.shots])
+    areas = np.array([np.count_nonzero(shot.labels[::4, ::4] == 1) for shot in clip.shots])
     period, last = float(np.median(np.diff([shot.stamp for shot in clip.shots]))), len(areas) - 1
     step = max(round(log_uniform(random, 0.05, 0.4) / period), 1) * random.choice([-1, 1])
     start = random.choice(np.flatnonzero(areas >= 0.5 * np.median(areas[areas > 0])))

@@ -9,7 +9,6 @@ class ContextConfig:
     ego_motion: bool = True
     distractor_map: bool = True
     background: bool = True  # remembering the distractors that something has passed in front of
-    shelf_life: float = 0.07  # seconds for which a coarse picture serves while all is calm
     distractor_memory: float = 20.0  # seconds
     background_memory: float = 300.0  # seconds
     exposure_memory: float = 10.0  # seconds; small errors in the light's drift must not add up for ever
@@ -68,8 +67,17 @@ class IdentityConfig:
 
 
 @dataclass(frozen=True)
+class GlanceConfig:
+    glances: bool = True
+    shelf_life: float = 0.14  # seconds for which an examination serves
+    most_change: float = 0.6  # of its look, in the cells of shift that would change it as much
+    most_disturbed: float = 0.15  # of its area
+
+
+@dataclass(frozen=True)
 class FusionConfig:
     context: ContextConfig = ContextConfig()
     appearance: AppearanceConfig = AppearanceConfig()
     search: SearchConfig = SearchConfig()
     identity: IdentityConfig = IdentityConfig()
+    glance: GlanceConfig = GlanceConfig()

@@ -40,10 +40,10 @@ class Picture:
 
 
 class FrameContext:
-    """The present frame, and what is known of it as a whole. `age` is the seconds since `picture` was taken."""
+    """The present frame, and what is known of it as a whole."""
 
     def __init__(self, frame: Frame, use_depth: bool, config: ContextConfig) -> None:
-        self.frame, self.age, self.ego_motion = frame, 0.0, EgoMotion()
+        self.frame, self.ego_motion = frame, EgoMotion()
         self.use_depth = use_depth  # not until the target has given some: its own distance is what depth is judged by
         self._config, window = config, _whole(frame)
         self._color = sample_color(frame, window)
@@ -56,30 +56,19 @@ class FrameContext:
         return self._light.exposure if self._config.light else Exposure()
 
     def advance(self, frame: Frame, period: float, is_calm: bool) -> None:
-        """While the camera is still and the tracking `is_calm`, a picture serves for more than one frame of video."""
-        before, self.frame, self.age = self.frame, frame, self.age + period
-        if is_calm and self.ego_motion.is_still and self.age < self._config.shelf_life and frame.shape == before.shape:
-            self.ego_motion = EgoMotion()
-        else:
-            self._take_picture(frame, is_calm)
-        self.ego_motion = self.ego_motion.with_poses(before.pose, frame.pose)
+        before, old_color, old_patch, window = self.frame, self._color, self.picture.patch, _whole(frame)
+        self.frame, self._color = frame, sample_color(frame, window)
+        self._light.measure(self._color)
+        patch = self._patch(window, self._color)
+        ego_motion = EgoMotion.between(old_patch, patch) if self._config.ego_motion else EgoMotion()
+        if self._light.follow_drift(old_color, self._color, *ego_motion.cells(window), period):
+            patch = self._patch(window, self._color)
+        self.picture, self.ego_motion = Picture(patch), ego_motion.with_poses(before.pose, frame.pose)
+        self.distractors.advance(patch, ego_motion, period, is_calm)
 
     def patch(self, window: Window) -> Patch:
         """A closer look at the present frame."""
         return self._patch(window, sample_color(self.frame, window))
-
-    def _take_picture(self, frame: Frame, is_calm: bool) -> None:
-        period, self.age = self.age, 0.0
-        old_color, old_patch, window = self._color, self.picture.patch, _whole(frame)
-        self._color = sample_color(frame, window)
-        self._light.measure(self._color)
-        patch = self._patch(window, self._color)
-        self.ego_motion = EgoMotion.between(old_patch, patch) if self._config.ego_motion else EgoMotion()
-        right, down = self.ego_motion.cells(window)
-        if self._light.follow_drift(old_color, self._color, right, down, period):
-            patch = self._patch(window, self._color)
-        self.picture = Picture(patch)
-        self.distractors.advance(patch, self.ego_motion, period, is_calm)
 
     def _patch(self, window: Window, color: Stack) -> Patch:
         depth: Grid = sample_depth(self.frame, window)

@@ -68,7 +68,8 @@ class Identity:
 
     def taken(self, state: TargetState) -> float:
         """From 0 to 1: how well something that is known not to be the target accounts for this state."""
-        return max((track.exclusion * track.closeness(state) for track in self.others), default=0.0)
+        known = (max(track.exclusion, track.beside is self.target) * track.closeness(state) for track in self.others)
+        return max(known, default=0.0)
 
     def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
         """The target, of what was seen in its predicted place and elsewhere, if any is."""
@@ -77,7 +78,7 @@ class Identity:
         scored = [(one.log_odds - self._config.single_frame * (one is not expected), one) for one in sightings]
         log_odds, best = max(scored, key=lambda pair: pair[0], default=(-math.inf, None))
         is_direct = self.phase is not Phase.SEARCHING or not self._config.sequential_test
-        if best is None or log_odds < self._threshold or not is_direct:
+        if best is None or log_odds < self._threshold or not is_direct or self._is_another(best.candidate.state):
             return self._test(self._associate(sightings))
         self.target.observe(best, is_confirmed=True)
         rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
@@ -91,7 +92,14 @@ class Identity:
             self.phase, self._before, self._turned_down = Phase.SECURE, None, 0
         for track, _ in rivals:
             track.exclusion = max(track.exclusion, self.sureness * probability(best.log_odds))
+            track.beside = self.target
         return best
+
+    def _is_another(self, state: TargetState) -> bool:
+        """What goes on from another track is judged with that track's past, however well one frame of it matches."""
+        least = max(2 * self.target.closeness(state), GATE)
+        known = (track for track in self.others if track.beside is self.target or track.was_turned_down)
+        return self._config.sequential_test and any(track.closeness(state) > least for track in known)
 
     def _associate(self, sightings: list[Sighting]) -> list[tuple[Track, Sighting]]:
         """Each sighting continues the nearest track, or starts one. A second look at one thing is left out."""

@@ -10,7 +10,8 @@ from rgbd_tracker_ros.vision.noise import depth_noise
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
 COAST = 0.5  # seconds for which an unseen target is taken to keep its velocity
-SMOOTHING = 0.12  # seconds
+SMOOTHING, CRUISING = 0.12, 1.0  # seconds over which the velocity, and the steady part of it, are averaged
+LONGEST_WALK = 5.0  # seconds
 WIDEST = 4.0  # the tangent of the widest angle off the camera's axis at which a state is kept
 LEVELLING = 5.0  # seconds
 SLOP = 0.06  # of its size: how well a place is known even when just seen
@@ -24,6 +25,7 @@ class MotionModel:
         self.unseen = 0.0  # seconds
         self.unmeasured = 0.0  # seconds since its depth was read
         self._velocity: Vector = (0.0, 0.0, 0.0)
+        self._cruise: Vector = (0.0, 0.0, 0.0)
         self._agility = self._straying = agility
         self._slip = 0.0  # metres of doubt from the camera's turning
         self._aside: Vector | None = None  # where it is when no pixel can say: beside or behind the camera
@@ -51,6 +53,7 @@ class MotionModel:
         else:
             point = self._aside or ((state.x - cx) * state.z / fx, (state.y - cy) * state.z / fy, state.z)
             (x, y, z), self._velocity = step.apply(point), step.rotate(self._velocity)
+            self._cruise = step.rotate(self._cruise)
             turn, slip = 2 * step.qz * step.qw, 0.02 * math.dist(point, (x, y, z))
         (vx, vy, vz), time = self._velocity, min(period, COAST) * math.exp(-self.unseen / COAST)
         x, y, z = x + vx * time, y + vy * time, z + max(vz * time, -0.5 * abs(z))
@@ -80,10 +83,12 @@ class MotionModel:
     def correct(self, found: TargetState, fitted: TargetState, seen: float, measured: bool) -> None:
         """Velocity follows the filter's peak, `found`, which is steadier than the mask that gave `fitted`."""
         (x, y, z), (vx, vy, vz) = self.state.offset_to(found, self.camera), self._velocity
-        error = math.hypot(x, y, z)
+        error, before = math.hypot(x, y, z), vz
         if self.unseen < 0.7 and error < 4 * self.spread:
             gain = min(0.3 + seen, 1) / (self.unseen + SMOOTHING)
             self._velocity = vx + gain * x, vy + gain * y, vz + gain * z
+            rate, (x, y, z), (vx, vy, vz) = self.unseen / (self.unseen + CRUISING), self._cruise, self._velocity
+            self._cruise = x + rate * (vx - x), y + rate * (vy - y), z + rate * (vz - z)
             self._straying += self.unseen / (self.unseen + 1) * (error / (self.unseen + 0.1) - self._straying)
         else:
             self._velocity = (0.0, 0.0, 0.0)
@@ -91,13 +96,14 @@ class MotionModel:
         if measured:
             self.unmeasured = 0.0
         else:
-            self._velocity = *self._velocity[:2], vz * math.exp(-self.unmeasured / COAST)
+            self._velocity = *self._velocity[:2], before * math.exp(-self.unmeasured / COAST)
 
     def _widen(self) -> None:
-        """Things within reach are moved gently."""
+        """Things within reach are moved gently. What was going somewhere may go on, in any direction."""
         state = self.state
         speed = self._agility * min(state.z / 1.5, 1) + 0.7 * self._straying
         slop = SLOP * math.sqrt(state.width * state.height)
+        slop += 0.6 * math.hypot(*self._cruise) * min(max(self.unseen - COAST, 0), LONGEST_WALK)
         self.spread = slop + speed * _wander(self.unseen) + self._slip
         self.spread_z = slop + depth_noise(state.z) + 0.7 * speed * _wander(self.unmeasured)
 

@@ -13,6 +13,7 @@ from rgbd_tracker_ros.trackers.fusion.config import FusionConfig
 from rgbd_tracker_ros.trackers.fusion.context import FrameContext
 from rgbd_tracker_ros.trackers.fusion.correlation_filter import CorrelationFilter
 from rgbd_tracker_ros.trackers.fusion.cues import Baseline, Circumstances, Glimpse, Record, cues_of
+from rgbd_tracker_ros.trackers.fusion.glance import Glance
 from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase, are_apart, probability
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
@@ -67,13 +68,25 @@ class Fusion:
         self._identity = Identity(MotionModel(state, camera, self._parameters.agility), threshold, config.identity)
         self._search = Search(context, self._identity, config.search)
         self._is_calm = False
-        self._exposed = self._untaught = 0.0  # seconds
+        self._frame = frame
+        self._glance: Glance | None = None
+        self._exposed = self._untaught = self._unexamined = 0.0  # seconds
         silhouette = Silhouette(segment.mask, patch.window, frame.shape)
         context.distractors.mark(silhouette, box, state, holes > 0.5, 1.0)
         return seen(frame, box, silhouette, 1.0, 0.0, self._position if has_depth else None)
 
     def update(self, frame: Frame) -> Estimate:
-        period = self._predict(frame)
+        if self._timeline is None:
+            raise ValueError("the tracker has no target: call start before update")
+        self._timeline.advance(frame)
+        self._frame, self._unexamined = frame, self._unexamined + self._timeline.period
+        is_fresh = self._unexamined < self._config.glance.shelf_life
+        if self._glance and is_fresh and (found := self._glance.follow(frame)):
+            return seen(frame, *found, *self._verdict)
+        estimate = self._examine(frame, self._predict(self._timeline.zoom))
+        return self._position.with_prediction(frame, estimate)
+
+    def _examine(self, frame: Frame, period: float) -> Estimate:
         unscouted, (expected, elsewhere) = self._search.unscouted, self._look_around(period)
         sighting = self._identity.decide(expected, elsewhere)
         if self._identity.was_mistaken:
@@ -82,15 +95,18 @@ class Fusion:
                 self._context.distractors.clear()
                 self._rivals = Rivals()
         if sighting is None:
-            return self._position.with_prediction(frame, self._miss(frame, period))
+            return self._miss(frame, period)
         estimate = self._follow(frame, sighting, period)
         self._learn(sighting, period)
         if self._search.unscouted == 0 and self._identity.sureness * estimate.confidence > 0.9:
             rivals = [other.candidate for other in elsewhere if are_apart(other.candidate, sighting.candidate)]
             self._rivals = self._rivals.with_candidates(rivals, min(unscouted, 1.0))
-        return self._position.with_prediction(frame, estimate)
+        return estimate
 
     def correct(self, box: Box) -> None:
+        if self._unexamined:
+            self._predict((1.0, 1.0))
+        self._glance = None
         context, motion = self._context, self._identity.target.motion
         state = TargetState.filling(Box.checked(box, context.frame.shape), motion.state.z, motion.camera)
         patch = context.patch(state.window(motion.camera))
@@ -110,14 +126,11 @@ class Fusion:
                 own.moved_to(*box.centre, float(np.median(depth[depth > 0])) if is_known else own.z)
             )
 
-    def _predict(self, frame: Frame) -> float:
-        """Bring the context and every track up to this frame, and give the seconds since the last."""
-        if self._timeline is None:
-            raise ValueError("the tracker has no target: call start before update")
-        self._timeline.advance(frame)
-        period = self._timeline.period
-        self._context.advance(frame, period, self._is_calm)
-        self._identity.predict(period, self._timeline.zoom, self._context.ego_motion)
+    def _predict(self, zoom: tuple[float, float]) -> float:
+        """Bring the context and every track up to the latest frame, and give the seconds since they last were."""
+        period, self._unexamined, self._glance = self._unexamined, 0.0, None
+        self._context.advance(self._frame, period, self._is_calm)
+        self._identity.predict(period, zoom, self._context.ego_motion)
         self._search.advance(period)
         return period
 
@@ -173,19 +186,21 @@ class Fusion:
         self._exposed, self._last, self._last_picture = 0.0, Glimpse.of(candidate), context.picture
         self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < 0.05
         silhouette = Silhouette(candidate.segment.mask, candidate.hypothesis.patch.window, frame.shape)
-        if context.age == 0:
-            sureness = identity.sureness * probability(log_odds) ** 2 * min(2 * visibility.seen, 1)
-            extent, rate = candidate.box.union(state.box(motion.camera)), sureness * period / (period + 0.1)
-            context.distractors.mark(silhouette, extent, state, visibility.holes > 0.5, rate)
+        sureness = identity.sureness * probability(log_odds) ** 2 * min(2 * visibility.seen, 1)
+        extent, rate = candidate.box.union(state.box(motion.camera)), sureness * period / (period + 0.1)
+        context.distractors.mark(silhouette, extent, state, visibility.holes > 0.5, rate)
         position = self._position if context.use_depth and visibility.has_depth else None
-        confidence = probability(min(log_odds, identity.belief))
-        return seen(frame, candidate.box, silhouette, confidence, visibility.hidden, position)
+        self._verdict = probability(min(log_odds, identity.belief)), visibility.hidden, position
+        config = self._config.glance
+        if self._is_calm and config.glances and self._timeline and self._timeline.period < config.shelf_life:
+            self._glance = Glance(frame, candidate, config)
+        return seen(frame, candidate.box, silhouette, *self._verdict)
 
     def _learn(self, sighting: Sighting, period: float) -> None:
         config, identity, (candidate, log_odds, looks) = self._config.appearance, self._identity, sighting
         self._untaught += period
         is_fit_to_teach = min(log_odds, identity.belief) > config.learnable and candidate.visibility.seen > 0.3
-        if self._untaught < config.update_interval or not is_fit_to_teach or self._context.age > 0:
+        if self._untaught < config.update_interval or not is_fit_to_teach:
             return
         rate, self._untaught = self._rate(min(self._untaught, config.update_interval + period), log_odds), 0.0
         is_sure = identity.phase is Phase.SECURE and log_odds > config.sure and looks > config.bankable

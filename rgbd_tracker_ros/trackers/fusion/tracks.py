@@ -24,7 +24,8 @@ class Track:
     def __init__(self, motion: MotionModel, config: IdentityConfig) -> None:
         self.motion, self._config = motion, config
         self.looks = self.prior = self.exclusion = 0.0
-        self.frames, self._views = 0, 1.0
+        self.frames, self._views, self._weight = 0, 1.0, 0.0
+        self.beside: Track | None = None  # the confirmed track, as of when they were last in sight together
         self._last_view: Stack | None = None
 
     @property
@@ -36,9 +37,16 @@ class Track:
         doubts = config.single_frame / self.frames + config.excluded * self.exclusion
         return self.looks + self.prior + gathered - doubts
 
+    @property
+    def was_turned_down(self) -> bool:
+        """After a good look."""
+        return self._weight > 0.5 and self.evidence < 0
+
     def observe(self, sighting: Sighting, is_confirmed: bool) -> None:
-        self.frames += 1
-        rate = max(1 / self.frames, 0.2 * sighting.candidate.visibility.seen if is_confirmed else 0.5)
+        """A fragment weighs little against a whole view."""
+        seen, self.frames = sighting.candidate.visibility.seen, self.frames + 1
+        self._weight = seen**2 + self._weight * (1 - (0.2 if is_confirmed else 0.6) * seen)
+        rate = seen**2 / self._weight
         self.looks += rate * (sighting.looks - self.looks)
         if not is_confirmed:
             self.prior += rate * (sighting.log_odds - sighting.looks - self.prior)
