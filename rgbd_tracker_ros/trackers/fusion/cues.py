@@ -13,7 +13,10 @@ from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.rivals import Rivals
 from rgbd_tracker_ros.trackers.fusion.views import Likeness, Match, Signature
 from rgbd_tracker_ros.trackers.fusion.visibility import Visibility
+from rgbd_tracker_ros.vision.grids import weighted_mean
 from rgbd_tracker_ros.vision.kernel import Row, f32
+from rgbd_tracker_ros.vision.segmentation.layers import HOLE, Hypothesis
+from rgbd_tracker_ros.vision.segmentation.segmenter import Segment
 
 
 class Extent(NamedTuple):
@@ -46,10 +49,6 @@ class Baseline(NamedTuple):
     usual_holes: float = 0.1
     usual_brightness: float = 0.5
     usual_saturation: float = 0.2
-
-    @classmethod
-    def at_first(cls, signature: Signature, holes: float) -> Baseline:
-        return cls(*cls()[:5], holes, *_tone(signature))
 
     def with_target(self, candidate: Candidate, rate: float) -> Baseline:
         match, visibility = candidate.match, candidate.visibility
@@ -116,12 +115,12 @@ class Glimpse(NamedTuple):
 
     @classmethod
     def of(cls, candidate: Candidate) -> Glimpse:
-        window = candidate.hypothesis.patch.window
-        area = candidate.segment.area * window.step_x * window.step_y * candidate.state.z**2
+        area = _area(candidate.hypothesis, candidate.segment, candidate.state.z)
         return cls(candidate.signature, candidate.visibility.seen, area)
 
 
 class Circumstances(NamedTuple):
+    is_dark: bool
     period: float  # the logarithm of its seconds
     exposed: float  # the logarithm of one more than the seconds for which the target's place has been seen empty
     is_unsteady: bool  # the camera moved in a way that could not be measured
@@ -134,24 +133,33 @@ class Circumstances(NamedTuple):
 IDENTITY_CUES = (*Match._fields, *Visibility._fields, *Extent._fields, *Baseline._fields, "is_dark")
 RIVAL_CUES = "rival_colors", "rival_texture", *(f"impostor_{name}" for name in Likeness._fields)
 RECENT_CUES = *Resemblance._fields, *Succession._fields, *Displacement._fields
-CUES = *IDENTITY_CUES, *RECENT_CUES, *Circumstances._fields, *RIVAL_CUES
+CUES = *IDENTITY_CUES, *RECENT_CUES, *Circumstances._fields[1:], *RIVAL_CUES
 
 
 class Record(NamedTuple):
     """What the tracker has found out so far, against which a candidate is judged."""
 
-    size: tuple[float, float]
     baseline: Baseline
     last: Glimpse
     rivals: Rivals
 
+    @classmethod
+    def at_first(cls, view: Signature, first: Hypothesis, segment: Segment) -> Record:
+        baseline = Baseline(*Baseline()[:5], weighted_mean(first.layers[HOLE], segment.mask), *_tone(view))
+        return cls(baseline, Glimpse(view, 1.0, _area(first, segment, first.state.z)), Rivals())
 
-def cues_of(candidate: Candidate, record: Record, motion: MotionModel, now: Circumstances, is_dark: bool) -> Row:
+
+def cues_of(candidate: Candidate, record: Record, extent: Extent, motion: MotionModel, now: Circumstances) -> Row:
     """In the order of CUES."""
-    size, baseline, last, rivals = record
-    identity = *candidate.match, *candidate.visibility, *Extent.of(candidate, size, motion.camera), *baseline, is_dark
+    baseline, last, rivals = record
+    identity = *candidate.match, *candidate.visibility, *extent, *baseline, now.is_dark
     recent = *candidate.resemblance, *Succession.of(candidate, last), *Displacement.of(candidate, motion, now.taken)
-    return np.array((*identity, *recent, *now, *rivals[:2], *rivals.likeness(candidate.signature)), f32)
+    return np.array((*identity, *recent, *now[1:], *rivals[:2], *rivals.likeness(candidate.signature)), f32)
+
+
+def _area(hypothesis: Hypothesis, segment: Segment, z: float) -> float:
+    window = hypothesis.patch.window
+    return max(segment.area, 1) * window.step_x * window.step_y * z**2
 
 
 def _tone(signature: Signature) -> tuple[float, float]:

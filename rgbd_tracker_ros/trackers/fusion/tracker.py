@@ -12,7 +12,7 @@ from rgbd_tracker_ros.trackers.fusion.appearance import AppearanceModel
 from rgbd_tracker_ros.trackers.fusion.config import FusionConfig
 from rgbd_tracker_ros.trackers.fusion.context import FrameContext
 from rgbd_tracker_ros.trackers.fusion.correlation_filter import CorrelationFilter
-from rgbd_tracker_ros.trackers.fusion.cues import Baseline, Circumstances, Glimpse, Record, cues_of
+from rgbd_tracker_ros.trackers.fusion.cues import Circumstances, Extent, Glimpse, Record, cues_of
 from rgbd_tracker_ros.trackers.fusion.glance import Glance
 from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase, are_apart, probability
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
@@ -25,7 +25,7 @@ from rgbd_tracker_ros.vision.kernel import f32
 from rgbd_tracker_ros.vision.position import PositionEstimator
 from rgbd_tracker_ros.vision.reporting import nearer_share, seen
 from rgbd_tracker_ros.vision.sampling import sample_depth
-from rgbd_tracker_ros.vision.segmentation.layers import HOLE, Hypothesis
+from rgbd_tracker_ros.vision.segmentation.layers import Hypothesis
 from rgbd_tracker_ros.vision.segmentation.prompts import GUESSED_DEPTH, segment_box
 from rgbd_tracker_ros.vision.segmentation.segmenter import Segmenter
 from rgbd_tracker_ros.vision.segmentation.state import BOX, TargetState
@@ -59,20 +59,16 @@ class Fusion:
         state, segment = segment_box(self._segmenter, patch, state)
         first = Hypothesis.of(state, patch, segment.mask)
         self._appearance = AppearanceModel(context, first, segment, self._segmenter, self._filter, config.appearance)
-        holes = weighted_mean(first.layers[HOLE], segment.mask)
-        view, area = self._appearance.first_view, segment.area * patch.window.step_x * patch.window.step_y * state.z**2
-        self._baseline, self._rivals = Baseline.at_first(view, holes), Rivals()
-        self._last, self._last_picture = Glimpse(view, 1.0, area), context.picture
+        self._record, self._last_picture = Record.at_first(self._appearance.first_view, first, segment), context.picture
         self._checkpoint = self._appearance.checkpoint()
         threshold = math.log(self._parameters.min_confidence / (1 - self._parameters.min_confidence))
         self._identity = Identity(MotionModel(state, camera, self._parameters.agility), threshold, config.identity)
         self._search = Search(context, self._identity, config.search)
-        self._is_calm = False
-        self._frame = frame
+        self._frame, self._is_calm = frame, False
         self._glance: Glance | None = None
         self._exposed = self._untaught = self._unexamined = 0.0  # seconds
         silhouette = Silhouette(segment.mask, patch.window, frame.shape)
-        context.distractors.mark(silhouette, box, state, holes > 0.5, 1.0)
+        context.distractors.mark(silhouette, box, state, self._record.baseline.usual_holes > 0.5, 1.0)
         return seen(frame, box, silhouette, 1.0, 0.0, self._position if has_depth else None)
 
     def update(self, frame: Frame) -> Estimate:
@@ -93,14 +89,14 @@ class Fusion:
             self._appearance = self._checkpoint.checkpoint()
             if sighting:  # the labels were given while something else was taken for the target
                 self._context.distractors.clear()
-                self._rivals = Rivals()
+                self._record = self._record._replace(rivals=Rivals())
         if sighting is None:
             return self._miss(frame, period)
         estimate = self._follow(frame, sighting, period)
         self._learn(sighting, period)
         if self._search.unscouted == 0 and self._identity.sureness * estimate.confidence > 0.9:
             rivals = [other.candidate for other in elsewhere if are_apart(other.candidate, sighting.candidate)]
-            self._rivals = self._rivals.with_candidates(rivals, min(unscouted, 1.0))
+            self._record = self._record._replace(rivals=self._record.rivals.with_candidates(rivals, min(unscouted, 1)))
         return estimate
 
     def correct(self, box: Box) -> None:
@@ -115,7 +111,7 @@ class Fusion:
             self._appearance = self._checkpoint.checkpoint()
         self._identity.vouch(state)
         self._exposed, silhouette = 0.0, Silhouette(segment.mask, patch.window, context.frame.shape)
-        context.distractors.mark(silhouette, box, state, self._baseline.usual_holes > 0.5, 1.0)
+        context.distractors.mark(silhouette, box, state, self._record.baseline.usual_holes > 0.5, 1.0)
 
     def propose(self, boxes: Sequence[Box]) -> None:
         own, self._search.suggested = self._identity.target.motion.state, []
@@ -151,6 +147,7 @@ class Fusion:
         if candidate is None:
             return None
         now = Circumstances(
+            context.exposure.is_dark,
             math.log(min(max(period, 1 / 30), 0.5)),
             math.log1p(min(self._exposed, 10)),
             not context.ego_motion.is_known,
@@ -158,8 +155,8 @@ class Fusion:
             self._identity.taken(candidate.state),
             place is motion and self._identity.phase is not Phase.SEARCHING,
         )
-        record = Record(self._appearance.shape.size, self._baseline, self._last, self._rivals)
-        sighting = self._scorer.score(candidate, cues_of(candidate, record, motion, now, context.exposure.is_dark))
+        extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
+        sighting = self._scorer.score(candidate, cues_of(candidate, self._record, extent, motion, now))
         continuity = self._config.identity.continuity * now.is_followed * min(2 * candidate.visibility.seen, 1)
         return sighting._replace(log_odds=sighting.log_odds + continuity)
 
@@ -183,7 +180,8 @@ class Fusion:
             candidate.state, candidate.hypothesis, candidate.segment, visibility, motion.camera, rate
         )
         motion.correct(candidate.state, state, visibility.seen, visibility.has_depth)
-        self._exposed, self._last, self._last_picture = 0.0, Glimpse.of(candidate), context.picture
+        self._exposed, self._last_picture = 0.0, context.picture
+        self._record = self._record._replace(last=Glimpse.of(candidate))
         self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < 0.05
         silhouette = Silhouette(candidate.segment.mask, candidate.hypothesis.patch.window, frame.shape)
         sureness = identity.sureness * probability(log_odds) ** 2 * min(2 * visibility.seen, 1)
@@ -210,7 +208,8 @@ class Fusion:
             self._adopt_depth()
         if is_sure:
             self._checkpoint = self._appearance.checkpoint()
-            self._baseline = self._baseline.with_target(candidate, rate * candidate.visibility.seen)
+            baseline = self._record.baseline.with_target(candidate, rate * candidate.visibility.seen)
+            self._record = self._record._replace(baseline=baseline)
 
     def _rate(self, elapsed: float, log_odds: float) -> float:
         """The share of a model to replace. It goes by time, so that any frame rate learns alike."""

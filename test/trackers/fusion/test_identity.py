@@ -89,3 +89,11 @@ def test_a_copy_that_was_seen_beside_the_target_stays_the_copy_when_the_target_t
     for looks in [5] * 10 + [-1] * 30:
         assert step(identity, sighting(160, 6, looks), sighting(40, -3, looks=5)) == 160
     assert identity.taken(STATE._replace(x=40)) > 0.8
+
+
+def test_a_stranger_that_was_turned_down_is_not_taken_on_one_good_frame():
+    unwarned, identity = absent_for(0), absent_for(0)
+    for _ in range(3):
+        assert step(identity, None, sighting(40, -4)) is None
+    assert step(identity, None, sighting(40, 2)) is None
+    assert step(unwarned, None, sighting(40, 2)) == 40

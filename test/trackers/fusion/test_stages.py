@@ -20,7 +20,7 @@ from rgbd_tracker_ros.trackers.fusion.features import features_of
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.proposals import propose
 from rgbd_tracker_ros.trackers.fusion.scorer import WEIGHTS_FILE, CandidateScorer
-from rgbd_tracker_ros.trackers.fusion.views import CAPACITY, PERMANENT, Signature, ViewBank
+from rgbd_tracker_ros.trackers.fusion.views import CAPACITY, PERMANENT, Signature, ViewBank, palette_of
 from rgbd_tracker_ros.trackers.fusion.visibility import measure_visibility
 from rgbd_tracker_ros.vision.segmentation.layers import COVERED, HOLE, OFF_IMAGE
 from rgbd_tracker_ros.vision.segmentation.network import read_weights
@@ -113,6 +113,40 @@ def test_a_distractor_stays_one_as_it_moves_and_a_newcomer_is_none():
         context.advance(room((CARD, RED, 2.0), (Box(x, 100, 40, 40), RED, 1.5), (newcomer, RED, 2.0)), 0.03, False)
     labels = context.distractors.labels
     assert labels[21:27, 29:35].min() > 0.9 and labels[5:11, 51:57].max() < 0.01
+
+
+def test_what_stayed_put_is_still_a_distractor_after_something_has_hidden_it():
+    chair, newcomer = (Box(10, 100, 40, 40), RED, 3.0), (Box(250, 20, 40, 40), RED, 3.0)
+    context = context_of(room((CARD, RED, 2.0), chair))
+    context.distractors.mark(Silhouette(BOX, STATE.window(CAMERA), (240, 320)), CARD, STATE, False, 1.0)
+    for frame in room((Box(0, 0, 320, 240), BLUE, 1.0)), room(chair, newcomer):
+        context.advance(frame, 30.0, False)
+    labels = context.distractors.labels
+    assert labels[21:27, 3:9].min() > 0.8 and labels[5:11, 51:57].max() < 0.01
+
+
+def test_a_lost_walker_may_be_farther_off_than_something_that_was_waved_as_fast():
+    def spread_after(places):
+        motion = MotionModel(STATE, CAMERA, 0.25)
+        for x in places:
+            motion.advance(0.1, EgoMotion())
+            motion.correct(STATE._replace(x=x), STATE._replace(x=x), 1.0, True)
+        motion.advance(3.0, EgoMotion())
+        return motion.spread
+
+    assert spread_after(160 + 12 * np.arange(20)) > 1.3 * spread_after(160 + 18 * np.sin(np.arange(20) * 0.9))
+
+
+def test_a_stranger_in_the_same_trousers_fails_in_the_worst_band():
+    def signature(shirt):
+        tones = hypothesis_of(room((CARD, BLUE, 2.0), (CARD._replace(h=16), shirt, 2.0))).patch.tones
+        counts = count_by_band(bins_of(tones), BOX, 0.5)
+        palette = palette_of(counts, counts[0] / counts[0].sum())
+        return Signature(counts, tones_by_band(tones, BOX), palette, noise(0, (9, 32, 32)), noise(0, (32, 32)), 0, 0)
+
+    bank = ViewBank().with_view(signature(RED))
+    shaded, stranger = bank.match(signature((24, 24, 160))), bank.match(signature((30, 200, 30)))
+    assert shaded.worst_hues > 2 > stranger.band_hues > 1 > 0.1 > stranger.worst_hues
 
 
 def test_proposals_want_the_targets_colours_at_its_size_in_metres():
