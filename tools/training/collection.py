@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -25,6 +26,7 @@ from tools.training.footage import COPY, SLIVER, Array, Clip, Random
 
 STEPS = 60  # of an 8-bit number, for each unit of an input plane
 TARGETS_PER_CLIP = 5
+LONGEST_ASTRAY = 8  # frames
 
 
 @dataclass
@@ -108,27 +110,35 @@ class RecordingSegmenter(Segmenter):
         return segment_of(np.clip(4 * mask - 1.5, 0, 1).astype(np.float32), framed, hypothesis)
 
 
+class Mood(Enum):
+    NATURAL = auto()
+    STRICT = auto()  # it vetoes impostors, since after one is taken the rest of a run shows little else
+    BLIND = auto()  # it vetoes the target too, so that the search shows what else in the room could pass for it
+    GULLIBLE = auto()  # it vetoes the target and favours impostors, to show one that is followed and learned
+
+
 class RecordingScorer(CandidateScorer):
     """Keeps each candidate's cues and label. Without weights it answers with the truth.
 
-    With `may_err` off it still vetoes impostors, since after one is taken the rest of a run shows little else. While
-    it `is_blind` it vetoes the target too, so that the search shows what else in the room could pass for it.
+    Its `mood` steers the run, so that rare turns come often enough to be learned from.
     """
 
     def __init__(self, weights: Weights | None, truth: Truth) -> None:
-        self._scorer, self._truth, self.may_err = weights and CandidateScorer(weights), truth, False
-        self.is_blind = False
+        self._scorer, self._truth, self.mood = weights and CandidateScorer(weights), truth, Mood.NATURAL
         self.rows: list[Array] = []
 
     def score(self, candidate: Candidate, cues: Row) -> Sighting:
         label = self._truth.label(candidate)
-        if self.is_blind and label > 0.1:
+        if self.mood in (Mood.BLIND, Mood.GULLIBLE) and label > 0.1:
             return Sighting(candidate, -6, -6)
         self.rows.append(np.append(cues, np.array([label, self._truth.is_copy(candidate)], np.float32)))
         if not self._scorer:
             return Sighting(candidate, 12 * label - 6, 8 * label - 5)
         sighting = self._scorer.score(candidate, cues)
-        return sighting if label > 0.1 or (self.may_err and not self.is_blind) else sighting._replace(log_odds=min(sighting.log_odds, -1))
+        if self.mood is Mood.GULLIBLE:
+            return Sighting(candidate, sighting.log_odds + 4, max(sighting.looks, 1))
+        is_vetoed = label <= 0.1 and self.mood is not Mood.NATURAL
+        return sighting._replace(log_odds=min(sighting.log_odds, -1)) if is_vetoed else sighting
 
 
 def collect(
@@ -140,10 +150,9 @@ def collect(
     tracker = Fusion(FusionParameters(), None, segmenter, scorer)
     for clip in clips:
         for target in shown_targets(clip, 0)[:TARGETS_PER_CLIP]:
-            scorer.may_err, blunder = random.random() < 0.5, _blunder(random) if share else None
-            blind = range(*sorted(random.integers(3, len(clip.shots), 2))) if random.random() < 0.3 and not share else ()
+            blunder, moods = _blunder(random) if share else None, _moods(random, len(clip.shots), not share)
             for index in _track(random, tracker, clip, target, truth):
-                segmenter.blunder, scorer.is_blind = blunder if index < 7 else None, index in blind
+                segmenter.blunder, scorer.mood = blunder if index < 7 else None, moods[index]
             segmenter.blunder = None
         for index in random.integers(len(clip.shots), size=2 * (share > 0)).tolist():
             for target in random.permutation(shown_targets(clip, index)[:8])[:3].tolist():
@@ -166,8 +175,14 @@ def _track(random: Random, tracker: Fusion, clip: Clip, target: int, truth: Trut
         yield index
         box = tracker.update(clip.frame(index)).box
         astray += box is not None and not (truth.area and box.overlap(truth.box) > 0.1)
-        if astray > 2:
+        if astray > LONGEST_ASTRAY:
             return
+
+
+def _moods(random: Random, frames: int, may_swing: bool) -> list[Mood]:
+    usual, odd = Mood.NATURAL if random.random() < 0.6 else Mood.STRICT, Mood.BLIND if random.random() < 0.5 else Mood.GULLIBLE
+    spell = range(*sorted(random.integers(3, frames, 2))) if may_swing and random.random() < 0.45 else ()
+    return [odd if index in spell else usual for index in range(frames)]
 
 
 def _blunder(random: Random) -> Array | None:

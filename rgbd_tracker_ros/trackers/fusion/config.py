@@ -48,7 +48,8 @@ class IdentityConfig:
     sequential_test: bool = True  # without it, one good frame confirms a candidate
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
     grace: float = 0.8  # seconds unseen, after which a sighting is tentative
-    continuity: float = 1.2  # for a candidate in the predicted place, while the target is being followed
+    doubtful: float = 1.5  # under which a sighting puts a secure target on probation
+    continuity: float = 0.4  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from enum import Enum, auto
 
 from rgbd_tracker_ros.trackers.fusion.appearance import Candidate
@@ -80,7 +81,11 @@ class Identity:
         is_direct = self.phase is not Phase.SEARCHING or not self._config.sequential_test
         if best is None or log_odds < self._threshold or not is_direct or self._is_another(best.candidate.state):
             return self._test(self._associate(sightings))
-        self.target.observe(best, is_confirmed=True)
+        if self.phase is Phase.SECURE and best.log_odds < self._config.doubtful:
+            # Identity is no surer than its weakest link, so from here on the track must prove itself.
+            self._before, self.target = self.target, Track(copy(self.target.motion), self._config)
+            self.phase, self._bar = Phase.PROBATION, 0.0
+        self.target.observe(best, is_confirmed=self.target.frames > 0 or self.phase is Phase.SECURE)
         rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
         if self._config.rollback and (claim := self._better_claim(rivals)):
             self.was_mistaken = True

@@ -29,11 +29,14 @@ class Search:
         self._context, self._identity, self._config = context, identity, config
         self._visited = np.zeros((ROWS, COLUMNS), f32)  # inhibition of return
         self._picture, self._period, self._frames = context.picture.patch, 0.0, 0
+        self._drift = 0.0, 0.0  # cells by which the picture has moved since `_visited` was last moved with it
         self.suggested: list[TargetState] = []  # by a detector; they come before proposals
         self.unscouted = math.inf  # seconds since other things were looked at
 
     def advance(self, period: float) -> None:
         self._period, self._frames, self.unscouted = period, self._frames + 1, self.unscouted + period
+        (right, down), window = self._context.ego_motion[:2], self._context.picture.patch.window
+        self._drift = self._drift[0] + right / window.step_x, self._drift[1] + down / window.step_y
 
     def expected(self) -> MotionModel | None:
         """The target's predicted place, if that is worth a look."""
@@ -85,10 +88,12 @@ class Search:
 
     def _fade(self) -> None:
         before, picture = self._picture, self._context.picture.patch
-        right, down = self._context.ego_motion.cells(picture.window)
+        right, down = round(min(max(self._drift[0], -COLUMNS), COLUMNS)), round(min(max(self._drift[1], -ROWS), ROWS))
+        self._drift = math.remainder(self._drift[0], 1), math.remainder(self._drift[1], 1)
         visited, depth, luma = (shifted(cells, right, down) for cells in (self._visited, before.depth, before.tones[0]))
         kept = math.exp(-min(self.unscouted, 0.4) / self._config.inhibition)
-        self._visited = _faded(visited, depth, picture.depth, luma, picture.tones[0], kept)
+        changed = 0.4 if self._context.ego_motion.is_still else 0.8 * kept  # a camera that moves changes every edge
+        self._visited = _faded(visited, depth, picture.depth, luma, picture.tones[0], kept, changed)
         self._picture, self.unscouted = picture, 0.0
 
     def _visit(self, box: Box) -> None:
@@ -98,7 +103,7 @@ class Search:
 
 
 @kernel
-def _faded(visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Grid, kept: float) -> Grid:
+def _faded(visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Grid, kept: float, changed: float) -> Grid:
     """A cell that has changed may hold the target now, so it is soon worth another look."""
     faded = np.empty_like(visited)
     for row in range(ROWS):
@@ -106,5 +111,5 @@ def _faded(visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Gr
             z, old_z = depth[row, column], old_depth[row, column]
             has_moved = (abs(z - old_z) > f32(0.06) * z) & (min(z, old_z) > 0)
             has_changed = has_moved | (abs(luma[row, column] - old_luma[row, column]) > f32(0.08))
-            faded[row, column] = visited[row, column] * f32(0.4 if has_changed else kept) + f32(1e-6)
+            faded[row, column] = visited[row, column] * f32(changed if has_changed else kept) + f32(1e-6)
     return faded
