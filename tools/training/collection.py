@@ -151,7 +151,7 @@ def collect(
     for clip in clips:
         for target in shown_targets(clip, 0)[:TARGETS_PER_CLIP]:
             blunder, moods = _blunder(random) if share else None, _moods(random, len(clip.shots), not share)
-            for index in _track(random, tracker, clip, target, truth):
+            for index in _track(random, tracker, clip._replace(shots=clip.shots[: len(moods)]), target, truth):
                 segmenter.blunder, scorer.mood = blunder if index < 7 else None, moods[index]
             segmenter.blunder = None
         for index in random.integers(len(clip.shots), size=2 * (share > 0)).tolist():
@@ -180,9 +180,11 @@ def _track(random: Random, tracker: Fusion, clip: Clip, target: int, truth: Trut
 
 
 def _moods(random: Random, frames: int, may_swing: bool) -> list[Mood]:
+    """A run ends with a gullible spell: the target has been marked as something else then, as it seldom really is."""
     usual, odd = Mood.NATURAL if random.random() < 0.6 else Mood.STRICT, Mood.BLIND if random.random() < 0.5 else Mood.GULLIBLE
     spell = range(*sorted(random.integers(3, frames, 2))) if may_swing and random.random() < 0.45 else ()
-    return [odd if index in spell else usual for index in range(frames)]
+    last = spell[-1] if spell and odd is Mood.GULLIBLE else frames - 1
+    return [odd if index in spell else usual for index in range(last + 1)]
 
 
 def _blunder(random: Random) -> Array | None:

@@ -57,6 +57,7 @@ class IdentityConfig:
     good_looks: float = 0.8
     bar_growth: float = 0.7  # for each e-fold of seconds searched, and of tracks turned down
     highest_bar: float = 2.2
+    likely_place: float = 1.0  # the log likelihood of a place, at which its bar is halved
     secure: float = 4.0  # the belief at which probation ends, plus twice the bar
     prior_memory: float = 4.0  # seconds for which having been found in a likely place counts, on probation
     kept: float = 1.5  # the belief under which a target on probation is given up as soon as it is lost

@@ -80,7 +80,7 @@ class Displacement(NamedTuple):
             max(nearer, 0) / motion.spread_z,
             max(-nearer, 0) / motion.spread_z,
             3 * max(nearer, 0) / own.thickness,
-            10 * min(motion.unseen, 10),
+            10 * min(motion.astray, 10),
             10 * min(motion.unmeasured, 10),
         )
         jump = abs(nearer) / (motion.spread_z + own.thickness / 2)

@@ -69,7 +69,7 @@ class Identity:
 
     def taken(self, state: TargetState) -> float:
         """From 0 to 1: how well something that is known not to be the target accounts for this state."""
-        known = (max(track.exclusion, track.beside is self.target) * track.closeness(state) for track in self.others)
+        known = (max(track.exclusion, track.beside is self.target) * track.claim(state) for track in self.others)
         return max(known, default=0.0)
 
     def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
@@ -102,9 +102,12 @@ class Identity:
 
     def _is_another(self, state: TargetState) -> bool:
         """What goes on from another track is judged with that track's past, however well one frame of it matches."""
-        least = max(2 * self.target.closeness(state), GATE)
-        known = (track for track in self.others if track.beside is self.target or track.was_turned_down)
-        return self._config.sequential_test and any(track.closeness(state) > least for track in known)
+        own = self.target.closeness(state)
+        return self._config.sequential_test and any(
+            track.claim(state) > max(own if track.beside is self.target else 2 * own, GATE)
+            for track in self.others
+            if track.beside is self.target or track.was_turned_down
+        )
 
     def _associate(self, sightings: list[Sighting]) -> list[tuple[Track, Sighting]]:
         """Each sighting continues the nearest track, or starts one. A second look at one thing is left out."""
@@ -126,16 +129,21 @@ class Identity:
         return pairs
 
     def _test(self, pairs: list[tuple[Track, Sighting]]) -> Sighting | None:
-        """The longer and the wider the search, the more chances an impostor has had, and the higher the bar."""
-        config, effort = self._config, (1 + self.target.motion.unseen) * (1 + self._turned_down / MOST_TRACKS)
-        bar = min(config.bar_growth * math.log(effort), config.highest_bar)
         passed = [
-            (track, sighting)
+            (track, sighting, bar)
             for track, sighting in pairs  # a fragment matches by chance more easily, so its bar is higher
+            for bar in [self._bar_for(sighting.candidate.state)]
             if min(track.evidence - bar * (1.7 - 0.8 * sighting.candidate.visibility.seen), sighting.log_odds)
             > self._threshold
         ]
-        return self._confirm(*max(passed, key=lambda pair: pair[0].evidence), bar) if passed else None
+        return self._confirm(*max(passed, key=lambda one: one[0].evidence)) if passed else None
+
+    def _bar_for(self, state: TargetState) -> float:
+        """The longer and the wider the search, the more chances an impostor has had, but for one likely place."""
+        config, motion = self._config, self.target.motion
+        effort = (1 + motion.unseen) * (1 + self._turned_down / MOST_TRACKS)
+        bar = min(config.bar_growth * math.log(effort), config.highest_bar)
+        return bar * probability(config.likely_place - motion.log_likelihood(state))
 
     def _better_claim(self, rivals: list[tuple[Track, Sighting]]) -> tuple[Track, Sighting] | None:
         config = self._config

@@ -12,6 +12,8 @@ from rgbd_tracker_ros.vision.segmentation.state import TargetState
 COAST = 0.5  # seconds for which an unseen target is taken to keep its velocity
 SMOOTHING, CRUISING = 0.12, 1.0  # seconds over which the velocity, and the steady part of it, are averaged
 LONGEST_WALK = 5.0  # seconds
+RESTING = 0.25  # m/s in the fixed frame, under which a thing that the camera turns away from mostly stays where it is
+RESTLESS = 0.02  # the share of that time in which it may stray
 WIDEST = 4.0  # the tangent of the widest angle off the camera's axis at which a state is kept
 LEVELLING = 5.0  # seconds
 SLOP = 0.06  # of its size: how well a place is known even when just seen
@@ -23,7 +25,8 @@ class MotionModel:
     def __init__(self, state: TargetState, camera: Intrinsics, agility: float) -> None:
         self.state, self.camera = state, camera
         self.unseen = 0.0  # seconds
-        self.unmeasured = 0.0  # seconds since its depth was read
+        self.astray = 0.0  # those of them in which it may have moved
+        self.unmeasured = 0.0  # the same, since its depth was read
         self._velocity: Vector = (0.0, 0.0, 0.0)
         self._cruise: Vector = (0.0, 0.0, 0.0)
         self._agility = self._straying = agility
@@ -55,7 +58,8 @@ class MotionModel:
             (x, y, z), self._velocity = step.apply(point), step.rotate(self._velocity)
             self._cruise = step.rotate(self._cruise)
             turn, slip = 2 * step.qz * step.qw, 0.02 * math.dist(point, (x, y, z))
-        (vx, vy, vz), time = self._velocity, min(period, COAST) * math.exp(-self.unseen / COAST)
+        is_resting = step is not None and self.unseen > 0 and math.hypot(*self._cruise) < RESTING
+        (vx, vy, vz), time = self._velocity, min(period, COAST) * math.exp(-self.unseen / COAST) * (not is_resting)
         x, y, z = x + vx * time, y + vy * time, z + max(vz * time, -0.5 * abs(z))
         ahead = min(max(z, math.hypot(x, y, z) / WIDEST if step else 0, 0.01), 100.0)
         self._aside = (x, y, z) if step and ahead != z else None
@@ -66,12 +70,14 @@ class MotionModel:
         roll = state.roll * math.exp(-period / LEVELLING) + turn
         self.state = TargetState(cx + fx * u, cy + fy * v, ahead, state.width, state.height, state.lean, roll)
         self._slip = min(self._slip + slip, state.z)
-        self.unseen, self.unmeasured = self.unseen + period, self.unmeasured + period
+        is_out_of_view = not (0 < self.state.x < 2 * cx and 0 < self.state.y < 2 * cy)
+        roaming = period * (RESTLESS if is_resting and is_out_of_view else 1)
+        self.unseen, self.astray, self.unmeasured = self.unseen + period, self.astray + roaming, self.unmeasured + roaming
         self._widen()
 
     def place(self, state: TargetState) -> None:
         """Take this state as just seen, and keep the velocity."""
-        self.state, self.unseen, self._slip, self._aside = state, 0.0, 0.0, None
+        self.state, self.unseen, self.astray, self._slip, self._aside = state, 0.0, 0.0, 0.0, None
 
     def log_likelihood(self, state: TargetState) -> float:
         """The log of how much likelier the target is here than anywhere. Tails are heavy: things do swerve."""
@@ -103,8 +109,8 @@ class MotionModel:
         state = self.state
         speed = self._agility * min(state.z / 1.5, 1) + 0.7 * self._straying
         slop = SLOP * math.sqrt(state.width * state.height)
-        slop += 0.6 * math.hypot(*self._cruise) * min(max(self.unseen - COAST, 0), LONGEST_WALK)
-        self.spread = slop + speed * _wander(self.unseen) + self._slip
+        slop += 0.6 * math.hypot(*self._cruise) * min(max(self.astray - COAST, 0), LONGEST_WALK)
+        self.spread = slop + speed * _wander(self.astray) + self._slip
         self.spread_z = slop + depth_noise(state.z) + 0.7 * speed * _wander(self.unmeasured)
 
 

@@ -41,16 +41,16 @@ class Search:
     def expected(self) -> MotionModel | None:
         """The target's predicted place, if that is worth a look."""
         motion = self._identity.target.motion
-        is_stale = motion.unseen > STALE + self._period and self._frames % 3
+        is_stale = motion.astray > STALE + self._period and self._frames % 3
         return (
             None if is_stale or motion.state.box(motion.camera).clipped(self._context.frame.shape) is None else motion
         )
 
     def is_in_the_way(self, expected: Sighting) -> bool:
         """Whether what was found in the predicted place is so much nearer that the target may be behind it."""
-        motion = self._identity.target.motion
-        nearer = motion.state.z - expected.candidate.state.z
-        return self._config.second_look and motion.unmeasured < STALE and nearer > 0.5 * motion.state.thickness
+        motion, state = self._identity.target.motion, expected.candidate.state
+        gap = (0.5 - 0.3 * self._identity.taken(state)) * motion.state.thickness
+        return self._config.second_look and motion.unmeasured < STALE and motion.state.z - state.z > gap
 
     def elsewhere(self, expected: Sighting | None, looks: int, colors: Row) -> Iterator[MotionModel]:
         """Tracks that are worth following up, and then new proposals."""

@@ -11,6 +11,7 @@ from rgbd_tracker_ros.vision.kernel import Stack
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
 SAME_VIEW, OTHER_VIEW = 0.9, 0.6  # texture correlations between which a sighting counts as part of a new view
+FRESH = 0.7  # seconds
 
 
 class Track:
@@ -50,7 +51,7 @@ class Track:
         self.looks += rate * (sighting.looks - self.looks)
         if not is_confirmed:
             self.prior += rate * (sighting.log_odds - sighting.looks - self.prior)
-            self.exclusion = max(self.exclusion, sighting.candidate.resemblance.distractor)
+            self.exclusion = max(self.exclusion, sighting.candidate.resemblance.distractor**2)  # a little is mere spill
         signature = sighting.candidate.signature
         if self._last_view is None:
             self._last_view = signature.aligned()
@@ -64,3 +65,7 @@ class Track:
         across, down = (state.x - own.x) * own.z / motion.camera.fx, (state.y - own.y) * own.z / motion.camera.fy
         distance = (across / (0.4 * own.width + motion.spread)) ** 2 + (down / (0.4 * own.height + motion.spread)) ** 2
         return math.exp(-distance - ((state.z - own.z) / (0.5 * own.thickness + motion.spread_z)) ** 2)
+
+    def claim(self, state: TargetState) -> float:
+        """Its closeness, fading while it is unseen: as its spread widens, everything comes to be close to it."""
+        return self.closeness(state) / (1 + (self.motion.unseen / FRESH) ** 2)
