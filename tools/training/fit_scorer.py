@@ -14,7 +14,7 @@ from tools.training.footage import Array, Random
 PRIOR_ODDS = 2.0  # the target counts this many times, since the clips hold far more impostors than ordinary footage
 COPY_SECONDS = 2.0
 FOLLOWED = 0.4  # what the target counts for in its looks while it is being followed, as it mostly is
-MEMBERS, UNITS, STEPS, BATCH = 4, 20, 3000, 256
+MEMBERS, UNITS, STEPS, BATCH = 4, 20, 2000, 256
 DECAY = 3e-5
 # A score never falls with the first of these, and never rises with the second, in rooms unlike any that it has seen.
 FOR = {*Match._fields, "seen", "quality", "peak", "recent_colors", "recent_texture", "log_likelihood", "same_room"}

@@ -44,6 +44,13 @@ class DistractorMap:
             self.labels, self._picture.depth, patch.depth, patch.window.affine, window.step_x, window.step_y
         )
 
+    def mark_front(self, box: Box, z: float) -> None:
+        """Whatever is nearer than `z` in this box is a distractor."""
+        window = self._picture.window
+        cells = Box(box.x / window.step_x, box.y / window.step_y, box.w / window.step_x, box.h / window.step_y).slices()
+        depth = self._picture.depth[cells]
+        self.labels[cells][(depth > 0) & (depth < z)] = 1
+
     def mark(self, silhouette: Silhouette, box: Box, state: TargetState, holes: bool, rate: float) -> None:
         """All but the mask is a distractor, save what is in the target's box and at its depth: that may be either."""
         window = self._picture.window

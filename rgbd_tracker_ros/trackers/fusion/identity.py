@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from copy import copy
 from enum import Enum, auto
 
@@ -11,11 +12,12 @@ from rgbd_tracker_ros.trackers.fusion.config import IdentityConfig
 from rgbd_tracker_ros.trackers.fusion.ego_motion import EgoMotion
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.scorer import Sighting
-from rgbd_tracker_ros.trackers.fusion.tracks import Track
+from rgbd_tracker_ros.trackers.fusion.tracks import FRESH, Track
 from rgbd_tracker_ros.vision.segmentation.state import SPAN, TargetState
 
 MOST_TRACKS, TRACK_LIFE = 6, 1.5  # other tracks, and the seconds for which one may go unseen
 GATE = 0.2  # the least closeness at which a sighting continues a track
+APART = 0.7  # thicknesses in depth, from which two things in line are not one
 
 
 class Phase(Enum):
@@ -71,6 +73,14 @@ class Identity:
         """From 0 to 1: how well something that is known not to be the target accounts for this state."""
         known = (max(track.exclusion, track.beside is self.target) * track.claim(state) for track in self.others)
         return max(known, default=0.0)
+
+    def passers(self) -> Iterator[MotionModel]:
+        """Look-alikes that have just been seen beside the target, and are nearer than it."""
+        own = self.target.motion.state
+        for track in self.others:
+            is_known = track.beside is self.target and track.looks > 0 and track.motion.unseen < FRESH
+            if is_known and own.z - track.motion.state.z > APART * own.thickness:
+                yield track.motion
 
     def decide(self, expected: Sighting | None, elsewhere: list[Sighting]) -> Sighting | None:
         """The target, of what was seen in its predicted place and elsewhere, if any is."""
@@ -173,7 +183,7 @@ def are_apart(one: Candidate, other: Candidate) -> bool:
     window, own = other.hypothesis.patch.window, other.state
     cells = max(abs(one.state.x - own.x) / window.step_x, abs(one.state.y - own.y) / window.step_y)
     is_beside = cells > 0.8 * SPAN and one.box.overlap(other.box) < 0.2
-    return is_beside or abs(one.state.z - own.z) > 1.2 * own.thickness
+    return is_beside or abs(one.state.z - own.z) > APART * own.thickness
 
 
 def probability(log_odds: float) -> float:

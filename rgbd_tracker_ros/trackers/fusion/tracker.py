@@ -128,6 +128,10 @@ class Fusion:
         self._context.advance(self._frame, period, self._is_calm)
         self._identity.predict(period, zoom, self._context.ego_motion)
         self._search.advance(period)
+        for passer in self._identity.passers():  # block matching loses what moves fast
+            state, z = passer.state, self._identity.target.motion.state.z
+            reach = state._replace(width=state.width + 2 * passer.spread, height=state.height + 2 * passer.spread)
+            self._context.distractors.mark_front(reach.box(passer.camera), (state.z + z) / 2)
         return period
 
     def _look_around(self, period: float) -> tuple[Sighting | None, list[Sighting]]:
