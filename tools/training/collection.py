@@ -181,7 +181,10 @@ def _track(random: Random, tracker: Fusion, clip: Clip, target: int, truth: Trut
 
 def _moods(random: Random, frames: int, may_swing: bool) -> list[Mood]:
     """A run ends with a gullible spell: the target has been marked as something else then, as it seldom really is."""
-    usual, odd = Mood.NATURAL if random.random() < 0.6 else Mood.STRICT, Mood.BLIND if random.random() < 0.5 else Mood.GULLIBLE
+    usual, odd = (
+        Mood.NATURAL if random.random() < 0.6 else Mood.STRICT,
+        Mood.BLIND if random.random() < 0.5 else Mood.GULLIBLE,
+    )
     spell = range(*sorted(random.integers(3, frames, 2))) if may_swing and random.random() < 0.45 else ()
     last = spell[-1] if spell and odd is Mood.GULLIBLE else frames - 1
     return [odd if index in spell else usual for index in range(last + 1)]

@@ -13,8 +13,9 @@ from tools.training.footage import Array, Random
 
 PRIOR_ODDS = 2.0  # the target counts this many times, since the clips hold far more impostors than ordinary footage
 COPY_SECONDS = 2.0
-FOLLOWED = 0.4  # what the target counts for in its looks while it is being followed, as it mostly is
-MEMBERS, UNITS, STEPS, BATCH = 4, 20, 2000, 256
+MISTAKEN = 0.15  # what it counts for when its mask is mostly on other things, as that is the first step off it
+FOLLOWED = 0.6  # what the target counts for in its looks while it is being followed, as it mostly is
+MEMBERS, UNITS, STEPS, BATCH = 4, 20, 3000, 256
 DECAY = 3e-5
 # A score never falls with the first of these, and never rises with the second, in rooms unlike any that it has seen.
 FOR = {*Match._fields, "seen", "quality", "peak", "recent_colors", "recent_texture", "log_likelihood", "same_room"}
@@ -30,11 +31,13 @@ def fit_scorers(random: Random, rows: Array, chances: Array) -> Weights:
     """
     cues, labels, is_copy = rows[:, :-2], rows[:, -2], rows[:, -1] > 0
     is_recent = cues[:, CUES.index("unseen")] < np.log1p(10 * COPY_SECONDS)
-    looks = cues[:, : len(IDENTITY_CUES)] * ["surroundings" not in name for name in IDENTITY_CUES]
-    is_followed = cues[:, CUES.index("is_followed")]
+    distractor, is_followed = (cues[:, CUES.index(name)] for name in ("distractor", "is_followed"))
+    worth = np.clip(1.3 - 2 * distractor, MISTAKEN, 1)
+    tracking = chances * (is_recent | ~is_copy) * np.where(labels > 0, PRIOR_ODDS * worth, 1)
+    identity = chances * ~is_copy * np.where(labels * is_followed, FOLLOWED, 1)
     return {
-        "tracking": _fit(random, cues, labels, chances * (is_recent | ~is_copy) * (1 + (PRIOR_ODDS - 1) * labels)),
-        "identity": _fit(random, looks, labels, chances * ~is_copy * np.where(is_followed * labels, FOLLOWED, 1)),
+        "tracking": _fit(random, cues, labels, tracking),
+        "identity": _fit(random, cues[:, : len(IDENTITY_CUES)], labels, identity),
     }
 
 
@@ -60,7 +63,7 @@ def _fit(random: Random, cues: Array, labels: Array, chances: Array) -> Array:
         with torch.no_grad():
             weights *= weights * signs >= 0
             outputs.clamp_(min=0)
-    scaled = weights.detach().numpy() / deviation * (cues.std(0) > 0)
+    scaled = weights.detach().numpy() / deviation
     return _merged(np.dstack([scaled, biases.detach().numpy()[..., 0] - scaled @ mean, outputs.detach() / MEMBERS]))
 
 

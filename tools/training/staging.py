@@ -12,7 +12,6 @@ from rgbd_tracker_ros.core import Intrinsics
 from tools.training.footage import COPY, SIZE, Array, Clip, Random, Shot, log_uniform, wander
 
 
-
 class Cutout(NamedTuple):
     """An object's colour, its depths over their median `z` (0 for no reading), and its mask."""
 

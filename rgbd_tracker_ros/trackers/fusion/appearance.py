@@ -115,6 +115,8 @@ class AppearanceModel:
             if is_well_framed:
                 break
         shape = shifted(self.shape.expected, round(right), round(down))
+        if _promise(hypothesis.layers, seen.odds, shape) < self._config.least_promise:
+            return None
         change = _change(hypothesis.patch.tones, self._tones, round(right), round(down))
         hints = Hints(shape, seen.odds, self.colors.first_odds(seen.bins), seen.distractors, change)
         if self.shape.unexplored is not None and max(self.shape.size) > HAND_HELD:
@@ -215,6 +217,18 @@ def _penalised(odds: Grid, distractors: Grid, shape: Grid, penalty: float) -> tu
             favour[row, column] = odds[row, column] * (f32(1) - f32(penalty) * distractors[row, column])
             weights[row, column] = shape[row, column] * favour[row, column] / (f32(1) + favour[row, column])
     return favour, weights
+
+
+@kernel
+def _promise(layers: Stack, odds: Grid, shape: Grid) -> float:
+    """The share of the shape that could be the target by depth and colour alone, which is far cheaper than a mask."""
+    promise, total = f32(0), f32(1e-6)
+    for row in range(CELLS):
+        for column in range(CELLS):
+            favour, possible = odds[row, column], layers[LEVEL, row, column] + layers[HOLE, row, column]
+            promise += shape[row, column] * possible * favour / (f32(1) + favour)
+            total += shape[row, column]
+    return float(promise / total)
 
 
 @kernel

@@ -25,6 +25,7 @@ class AppearanceConfig:
     bankable: float = -2.0  # log odds by looks alone, from which a view may join the bank
     bankable_quality: float = 0.3  # and the least quality of its mask
     sliver: float = 0.07  # of the target; any less could be anything
+    least_promise: float = 0.04  # of the shape, that depth and colour allow; any less is not worth a mask
     distractor_penalty: float = 0.8  # the share of its colour odds that a distractor's cell loses
 
 
@@ -35,7 +36,7 @@ class SearchConfig:
     second_look: bool = True  # behind what has come in front of the predicted place
     known_penalty: float = 0.8  # the share of its claim to a look that a distractor loses
     sure: float = 2.0  # log odds from which no other place is examined
-    video_period: float = 0.075  # seconds; frames that come faster share out the searching
+    look_rate: float = 18.0  # places a second while searching; frames that come faster share them out
     scouting_interval: float = 0.5  # seconds between looks at other things
     inhibition: float = 3.0  # seconds for which a place that was examined is passed over, unless it changes
     promising: float = -3.0  # log odds from which a tentative track is examined again
@@ -49,7 +50,7 @@ class IdentityConfig:
     rollback: bool = True  # without it, a confirmed candidate is never revoked or replaced
     grace: float = 0.8  # seconds unseen, after which a sighting is tentative
     doubtful: float = 1.5  # under which a sighting puts a secure target on probation
-    continuity: float = 0.4  # for a candidate in the predicted place, while the target is being followed
+    continuity: float = 1.0  # for a candidate in the predicted place, while the target is being followed
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth
@@ -72,7 +73,8 @@ class IdentityConfig:
 class GlanceConfig:
     glances: bool = True
     shelf_life: float = 0.14  # seconds for which an examination serves
-    most_change: float = 0.6  # of its look, in the cells of shift that would change it as much
+    most_change: float = 0.8  # of its look, in the cells of shift that would change it as much
+    most_hidden: float = 0.15  # of a target that is calm
     most_disturbed: float = 0.15  # of its area
 
 

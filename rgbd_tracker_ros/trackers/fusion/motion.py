@@ -72,7 +72,11 @@ class MotionModel:
         self._slip = min(self._slip + slip, state.z)
         is_out_of_view = not (0 < self.state.x < 2 * cx and 0 < self.state.y < 2 * cy)
         roaming = period * (RESTLESS if is_resting and is_out_of_view else 1)
-        self.unseen, self.astray, self.unmeasured = self.unseen + period, self.astray + roaming, self.unmeasured + roaming
+        self.unseen, self.astray, self.unmeasured = (
+            self.unseen + period,
+            self.astray + roaming,
+            self.unmeasured + roaming,
+        )
         self._widen()
 
     def place(self, state: TargetState) -> None:

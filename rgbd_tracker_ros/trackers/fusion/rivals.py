@@ -31,5 +31,8 @@ class Rivals(NamedTuple):
         for one in candidates:
             if one.visibility.seen > 0.4:
                 colors, texture = max(colors, one.match.colors), max(texture, one.match.texture)
-                signatures = *(old for old in signatures if old.mixture_match(one.signature) < SAME_THING), one.signature
+                signatures = (
+                    *(old for old in signatures if old.mixture_match(one.signature) < SAME_THING),
+                    one.signature,
+                )
         return Rivals(min(colors, CLOSEST_COLORS), min(texture, CLOSEST_TEXTURE), signatures[-CAPACITY:])

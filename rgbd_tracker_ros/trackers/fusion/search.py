@@ -1,4 +1,4 @@
-"""Which places are examined in a frame: never more than three, however long the target has been lost."""
+"""Which places are examined in a frame: only a few, however long the target has been lost."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from rgbd_tracker_ros.vision.grids import shifted
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
+MOST_LOOKS = 3
 NEAR = 2.0  # of the target's sizes: a look-alike within this is watched closely
 STALE = 1.5  # seconds unseen, after which the predicted place is examined only now and then
 
@@ -33,7 +34,9 @@ class Search:
         self.suggested: list[TargetState] = []  # by a detector; they come before proposals
         self.unscouted = math.inf  # seconds since other things were looked at
 
-    def advance(self, period: float) -> None:
+    def advance(self, period: float, frame_period: float) -> None:
+        """`period` is the seconds since places were last chosen, which may be several frames."""
+        self._frame_period = frame_period
         self._period, self._frames, self.unscouted = period, self._frames + 1, self.unscouted + period
         (right, down), window = self._context.ego_motion[:2], self._context.picture.patch.window
         self._drift = self._drift[0] + right / window.step_x, self._drift[1] + down / window.step_y
@@ -55,9 +58,9 @@ class Search:
     def elsewhere(self, expected: Sighting | None, looks: int, colors: Row) -> Iterator[MotionModel]:
         """Tracks that are worth following up, and then new proposals."""
         config, identity = self._config, self._identity
-        is_video, is_searching = self._period < config.video_period, identity.phase is Phase.SEARCHING
+        is_searching = identity.phase is Phase.SEARCHING
         if expected is None or expected.log_odds < config.sure or is_searching:
-            budget = 1 if is_video else 3 - looks
+            budget = max(min(round(config.look_rate * self._frame_period), MOST_LOOKS) - looks, 1)
             tracks = [track for track in identity.others if track.evidence > config.promising]
             tracks = [track for track in tracks if not expected or track.closeness(expected.candidate.state) < 0.5]
             tracks = sorted(tracks, key=lambda track: -track.evidence)[: budget > 1 or self._frames % 2]
@@ -103,7 +106,9 @@ class Search:
 
 
 @kernel
-def _faded(visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Grid, kept: float, changed: float) -> Grid:
+def _faded(
+    visited: Grid, old_depth: Grid, depth: Grid, old_luma: Grid, luma: Grid, kept: float, changed: float
+) -> Grid:
     """A cell that has changed may hold the target now, so it is soon worth another look."""
     faded = np.empty_like(visited)
     for row in range(ROWS):

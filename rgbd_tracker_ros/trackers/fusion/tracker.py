@@ -79,7 +79,7 @@ class Fusion:
         is_fresh = self._unexamined < self._config.glance.shelf_life
         if self._glance and is_fresh and (found := self._glance.follow(frame)):
             return seen(frame, *found, *self._verdict)
-        estimate = self._examine(frame, self._predict(self._timeline.zoom))
+        estimate = self._examine(frame, self._predict(self._timeline))
         return self._position.with_prediction(frame, estimate)
 
     def _examine(self, frame: Frame, period: float) -> Estimate:
@@ -100,8 +100,8 @@ class Fusion:
         return estimate
 
     def correct(self, box: Box) -> None:
-        if self._unexamined:
-            self._predict((1.0, 1.0))
+        if self._timeline and self._unexamined:
+            self._predict(self._timeline)
         self._glance = None
         context, motion = self._context, self._identity.target.motion
         state = TargetState.filling(Box.checked(box, context.frame.shape), motion.state.z, motion.camera)
@@ -122,12 +122,12 @@ class Fusion:
                 own.moved_to(*box.centre, float(np.median(depth[depth > 0])) if is_known else own.z)
             )
 
-    def _predict(self, zoom: tuple[float, float]) -> float:
+    def _predict(self, timeline: Timeline) -> float:
         """Bring the context and every track up to the latest frame, and give the seconds since they last were."""
         period, self._unexamined, self._glance = self._unexamined, 0.0, None
         self._context.advance(self._frame, period, self._is_calm)
-        self._identity.predict(period, zoom, self._context.ego_motion)
-        self._search.advance(period)
+        self._identity.predict(period, timeline.zoom, self._context.ego_motion)
+        self._search.advance(period, timeline.period)
         for passer in self._identity.passers():  # block matching loses what moves fast
             state, z = passer.state, self._identity.target.motion.state.z
             reach = state._replace(width=state.width + 2 * passer.spread, height=state.height + 2 * passer.spread)
@@ -161,7 +161,8 @@ class Fusion:
         )
         extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
         sighting = self._scorer.score(candidate, cues_of(candidate, self._record, extent, motion, now))
-        continuity = self._config.identity.continuity * now.is_followed * min(2 * candidate.visibility.seen, 1)
+        share = min(2 * candidate.visibility.seen, 1) * max(1 - 2 * candidate.resemblance.distractor, 0)
+        continuity = self._config.identity.continuity * now.is_followed * share
         return sighting._replace(log_odds=sighting.log_odds + continuity)
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
@@ -186,7 +187,7 @@ class Fusion:
         motion.correct(candidate.state, state, visibility.seen, visibility.has_depth)
         self._exposed, self._last_picture = 0.0, context.picture
         self._record = self._record._replace(last=Glimpse.of(candidate))
-        self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < 0.05
+        self._is_calm = log_odds >= self._config.search.sure and visibility.hidden < self._config.glance.most_hidden
         silhouette = Silhouette(candidate.segment.mask, candidate.hypothesis.patch.window, frame.shape)
         sureness = identity.sureness * probability(log_odds) ** 2 * min(2 * visibility.seen, 1)
         extent, rate = candidate.box.union(state.box(motion.camera)), sureness * period / (period + 0.1)
