@@ -75,6 +75,11 @@ def _reach(mask: Grid, affine: Affine) -> tuple[float, float, float, float]:
     return left, top, right, bottom
 
 
+def cells_under(box: Box, whole: Window) -> tuple[slice, slice]:
+    """The rows and columns that a box covers, of a window over the whole image."""
+    return Box(box.x / whole.step_x, box.y / whole.step_y, box.w / whole.step_x, box.h / whole.step_y).slices()
+
+
 def regridded(cells: Grid, source: Window, target: Window) -> Grid:
     """What one window's cells say of another's, by the nearest cell. Beyond the source, zero."""
     return _regrid(cells, source.affine, target.affine, target.rows, target.columns)

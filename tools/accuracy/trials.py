@@ -79,7 +79,8 @@ def _clicks(fusion: FusionFor, sequence: Sequence) -> Figures:
     clear = [index for index, mask in sequence.masks.items() if 2 * mask.sum() >= sequence.masks[0].sum()]
     for index in random.choice(clear, 12).tolist():
         inset = cv2.distanceTransform(np.pad(sequence.masks[index], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        (y, x), box = random.choice(np.argwhere(2 * inset >= inset.max())), Box(0, 0, 0, 0)
+        inside = np.argwhere(2 * inset >= inset.max())
+        (y, x), box = inside[random.integers(len(inside))].tolist(), Box(0, 0, 0, 0)
         with suppress(ValueError):
             box = box_at(sequence.frames[index], x, y, segmenter)
         yield "Clicks that select the target", box.overlap(sequence.box(index) or box) >= SUCCESS

@@ -212,5 +212,6 @@ def _drawn(random: Random, box: Box) -> Box:
 
 def _click(random: Random, mask: Array) -> tuple[float, float]:
     inset = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    y, x = random.choice(np.argwhere(inset >= math.floor(0.35 * inset.max()) + 0.5))
+    inside = np.argwhere(inset >= math.floor(0.35 * inset.max()) + 0.5)
+    y, x = inside[random.integers(len(inside))].tolist()
     return x + 0.5, y + 0.5

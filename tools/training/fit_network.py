@@ -57,8 +57,9 @@ def fit_network(random: Random, start: Weights, pools: Sequence[Pool], steps: in
         loss = _loss(*forward(weights, planes), masks, *facts.T)
         loss.backward()
         pace = rate * min((step + 1) / 50, 1, 1.5 * (1 - step / steps))
-        for name, momentum in hidden.items():
-            _muon_step(weights[name], momentum, pace)
+        with torch.no_grad():
+            for name, momentum in hidden.items():
+                _muon_step(weights[name], momentum, pace)
         adam.param_groups[0]["lr"] = pace / 2
         adam.step()
         adam.zero_grad()
@@ -68,7 +69,6 @@ def fit_network(random: Random, start: Weights, pools: Sequence[Pool], steps: in
     return {name: one.detach().numpy().reshape(start[name].shape).astype(np.float16) for name, one in weights.items()}
 
 
-@torch.no_grad()
 def _muon_step(kernel: torch.Tensor, momentum: torch.Tensor, rate: float) -> None:
     """PyTorch's own works in bfloat16, which is slower than the whole network on processors that lack it."""
     assert kernel.grad is not None

@@ -48,7 +48,9 @@ def random_thing(random: Random, size: float) -> list[Solid]:
             )
             x, y, z = size * random.uniform(0.15, 0.55, 3)
             lumps.append(
-                Solid(random.choice([CAPSULE, CAPSULE, BLOCK]), (x, y, z), where, (main, other)[random.integers(2)])
+                Solid(
+                    (CAPSULE, CAPSULE, BLOCK)[random.integers(3)], (x, y, z), where, (main, other)[random.integers(2)]
+                )
             )
         return lumps
     if kind == 6:

@@ -88,7 +88,7 @@ class Displacement(NamedTuple):
         apart = min(max((abs(nearer) - motion.spread_z / 2) / own.thickness, 0), 1)
         is_in_line = own.moved_to(own.x, own.y, state.z).is_near(state, motion.camera, 1.5)
         crossing = is_other * apart * is_in_line * math.exp(-motion.unmeasured / 5)
-        return cls(motion.log_likelihood(state), *map(math.log1p, ratios), crossing)
+        return cls._make((motion.log_likelihood(state), *map(math.log1p, ratios), crossing))
 
 
 class Succession(NamedTuple):

@@ -7,7 +7,8 @@ import numpy as np
 from rgbd_tracker_ros.core import Box, Silhouette, Window
 from rgbd_tracker_ros.trackers.fusion.config import ContextConfig
 from rgbd_tracker_ros.trackers.fusion.ego_motion import EgoMotion
-from rgbd_tracker_ros.vision.grids import regridded, shifted
+from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
+from rgbd_tracker_ros.vision.grids import cells_under, regridded, shifted
 from rgbd_tracker_ros.vision.kernel import Affine, Grid, Stack, f32, kernel
 from rgbd_tracker_ros.vision.segmentation.patch import Patch
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
@@ -22,7 +23,7 @@ class DistractorMap:
 
     def __init__(self, picture: Patch, config: ContextConfig) -> None:
         self._picture, self._config = picture, config
-        self.clear()
+        self.labels, self._background = np.zeros_like(picture.depth), Background(picture.depth.shape)
 
     def advance(self, picture: Patch, ego_motion: EgoMotion, period: float, is_calm: bool) -> None:
         """While the tracking `is_calm`, marking soon labels whatever comes into view."""
@@ -36,7 +37,7 @@ class DistractorMap:
         self._picture, self.labels = picture, np.maximum(labels * config.distractor_map, 1e-6)
 
     def clear(self) -> None:
-        self.labels, self._background = np.zeros_like(self._picture.depth), Background(self._picture.depth.shape)
+        self.labels, self._background = np.zeros_like(self.labels), Background(self.labels.shape)
 
     def within(self, patch: Patch) -> Grid:
         window = self._picture.window
@@ -44,12 +45,13 @@ class DistractorMap:
             self.labels, self._picture.depth, patch.depth, patch.window.affine, window.step_x, window.step_y
         )
 
-    def mark_front(self, box: Box, z: float) -> None:
-        """Whatever is nearer than `z` in this box is a distractor."""
-        window = self._picture.window
-        cells = Box(box.x / window.step_x, box.y / window.step_y, box.w / window.step_x, box.h / window.step_y).slices()
+    def mark_passer(self, passer: MotionModel, behind: float) -> None:
+        """Block matching loses what moves fast, and its own track does not. The target is `behind` metres away."""
+        state, margin = passer.state, 2 * passer.spread
+        box = state._replace(width=state.width + margin, height=state.height + margin).box(passer.camera)
+        cells = cells_under(box, self._picture.window)
         depth = self._picture.depth[cells]
-        self.labels[cells][(depth > 0) & (depth < z)] = 1
+        self.labels[cells][(depth > 0) & (depth < (state.z + behind) / 2)] = 1
 
     def mark(self, silhouette: Silhouette, box: Box, state: TargetState, holes: bool, rate: float) -> None:
         """All but the mask is a distractor, save what is in the target's box and at its depth: that may be either."""

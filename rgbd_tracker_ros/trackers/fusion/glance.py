@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
-from rgbd_tracker_ros.core import Box, Frame, Silhouette, Window
+from rgbd_tracker_ros.core import Box, Estimate, Frame, Silhouette, Window
 from rgbd_tracker_ros.trackers.fusion.appearance import Candidate
 from rgbd_tracker_ros.trackers.fusion.config import GlanceConfig
 from rgbd_tracker_ros.vision.correlation import peak
@@ -15,18 +17,20 @@ from rgbd_tracker_ros.vision.segmentation.state import CELLS
 
 SIDE, REACH = CELLS // 2, 3  # cells of the window, and of the widest shift
 
+Report = Callable[[Frame, Box, Silhouette], Estimate]
+
 
 class Glance:
     """Block matching against the frame in which a candidate was examined. It decides nothing, and learns nothing."""
 
-    def __init__(self, frame: Frame, candidate: Candidate, config: GlanceConfig) -> None:
-        self._candidate, self._config, self._image_shape = candidate, config, frame.shape
+    def __init__(self, frame: Frame, candidate: Candidate, report: Report, config: GlanceConfig) -> None:
+        self._candidate, self._report, self._config, self._image_shape = candidate, report, config, frame.shape
         window = candidate.hypothesis.patch.window
         self._first = self._window = Window(*window[:2], 2 * window.step_x, 2 * window.step_y, SIDE, SIDE, window.angle)
         self._brightness, self._depth = _brightness(sample_color(frame, self._first)), sample_depth(frame, self._first)
         self._weights = blur(halve(candidate.segment.mask))
 
-    def follow(self, frame: Frame) -> tuple[Box, Silhouette] | None:
+    def follow(self, frame: Frame) -> Estimate | None:
         """The candidate where it is now, or None if it has done more than move, or anything has come near it."""
         if frame.shape != self._image_shape:
             return None
@@ -34,12 +38,15 @@ class Glance:
         right, down, change = _match(self._brightness, _brightness(sample_color(frame, window)), self._weights)
         if change > self._config.most_change:
             return None
-        self._window = window = Window(*window.to_image((SIDE - 1) / 2 + right, (SIDE - 1) / 2 + down), *window[2:])
+        x, y = window.to_image((SIDE - 1) / 2 + right, (SIDE - 1) / 2 + down)
+        self._window = window = window._replace(x=x, y=y)
         disturbed = _disturbed(self._depth, sample_depth(frame, window), self._weights, state.z, state.thickness)
         if disturbed > self._config.most_disturbed:
             return None
-        moved = Box(box.x + window.x - self._first.x, box.y + window.y - self._first.y, box.w, box.h)
-        return moved, Silhouette(segment.mask, Window(*window[:2], *hypothesis.patch.window[2:]), frame.shape)
+        moved = Box(box.x + x - self._first.x, box.y + y - self._first.y, box.w, box.h)
+        return self._report(
+            frame, moved, Silhouette(segment.mask, hypothesis.patch.window._replace(x=x, y=y), frame.shape)
+        )
 
 
 @kernel

@@ -92,9 +92,7 @@ class Identity:
         if best is None or log_odds < self._threshold or not is_direct or self._is_another(best.candidate.state):
             return self._test(self._associate(sightings))
         if self.phase is Phase.SECURE and best.log_odds < self._config.doubtful:
-            # Identity is no surer than its weakest link, so from here on the track must prove itself.
-            self._before, self.target = self.target, Track(copy(self.target.motion), self._config)
-            self.phase, self._bar = Phase.PROBATION, 0.0
+            self._begin_probation()
         self.target.observe(best, is_confirmed=self.target.frames > 0 or self.phase is Phase.SECURE)
         rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
         if self._config.rollback and (claim := self._better_claim(rivals)):
@@ -109,6 +107,14 @@ class Identity:
             track.exclusion = max(track.exclusion, self.sureness * probability(best.log_odds))
             track.beside = self.target
         return best
+
+    def _begin_probation(self) -> None:
+        """Identity is no surer than its weakest link, so from a doubtful sighting on, the track must prove itself."""
+        self._before, self.target = self.target, Track(copy(self.target.motion), self._config)
+        self.phase, self._bar = Phase.PROBATION, 0.0
+        for track in self.others:
+            if track.beside is self._before:
+                track.beside = self.target
 
     def _is_another(self, state: TargetState) -> bool:
         """What goes on from another track is judged with that track's past, however well one frame of it matches."""

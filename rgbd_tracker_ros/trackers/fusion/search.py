@@ -14,7 +14,7 @@ from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.proposals import propose
 from rgbd_tracker_ros.trackers.fusion.scorer import Sighting
-from rgbd_tracker_ros.vision.grids import shifted
+from rgbd_tracker_ros.vision.grids import cells_under, shifted
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
 from rgbd_tracker_ros.vision.segmentation.state import TargetState
 
@@ -100,9 +100,7 @@ class Search:
         self._picture, self.unscouted = picture, 0.0
 
     def _visit(self, box: Box) -> None:
-        window = self._context.picture.patch.window
-        cells = Box(box.x / window.step_x, box.y / window.step_y, box.w / window.step_x, box.h / window.step_y)
-        self._visited[cells.slices()] = 1
+        self._visited[cells_under(box, self._context.picture.patch.window)] = 1
 
 
 @kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -77,8 +78,8 @@ class Fusion:
         self._timeline.advance(frame)
         self._frame, self._unexamined = frame, self._unexamined + self._timeline.period
         is_fresh = self._unexamined < self._config.glance.shelf_life
-        if self._glance and is_fresh and (found := self._glance.follow(frame)):
-            return seen(frame, *found, *self._verdict)
+        if self._glance and is_fresh and (estimate := self._glance.follow(frame)):
+            return estimate
         estimate = self._examine(frame, self._predict(self._timeline))
         return self._position.with_prediction(frame, estimate)
 
@@ -128,10 +129,8 @@ class Fusion:
         self._context.advance(self._frame, period, self._is_calm)
         self._identity.predict(period, timeline.zoom, self._context.ego_motion)
         self._search.advance(period, timeline.period)
-        for passer in self._identity.passers():  # block matching loses what moves fast
-            state, z = passer.state, self._identity.target.motion.state.z
-            reach = state._replace(width=state.width + 2 * passer.spread, height=state.height + 2 * passer.spread)
-            self._context.distractors.mark_front(reach.box(passer.camera), (state.z + z) / 2)
+        for passer in self._identity.passers():
+            self._context.distractors.mark_passer(passer, self._identity.target.motion.state.z)
         return period
 
     def _look_around(self, period: float) -> tuple[Sighting | None, list[Sighting]]:
@@ -193,11 +192,12 @@ class Fusion:
         extent, rate = candidate.box.union(state.box(motion.camera)), sureness * period / (period + 0.1)
         context.distractors.mark(silhouette, extent, state, visibility.holes > 0.5, rate)
         position = self._position if context.use_depth and visibility.has_depth else None
-        self._verdict = probability(min(log_odds, identity.belief)), visibility.hidden, position
+        confidence = probability(min(log_odds, identity.belief))
+        report = partial(seen, confidence=confidence, occluded_fraction=visibility.hidden, estimator=position)
         config = self._config.glance
         if self._is_calm and config.glances and self._timeline and self._timeline.period < config.shelf_life:
-            self._glance = Glance(frame, candidate, config)
-        return seen(frame, candidate.box, silhouette, *self._verdict)
+            self._glance = Glance(frame, candidate, report, config)
+        return report(frame, candidate.box, silhouette)
 
     def _learn(self, sighting: Sighting, period: float) -> None:
         config, identity, (candidate, log_odds, looks) = self._config.appearance, self._identity, sighting
