@@ -1,17 +1,17 @@
 """The follower's decisions, with no ROS."""
 
 import math
-from functools import partial
 
 import pytest
 
 from rgbd_tracker_ros.core import Pose
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
+from rgbd_tracker_ros.ros.follower.trail import Sighting
 
 
 def hide(policy, until, velocity=(0.0, -1.0)):
     """The target is seen at (3, 1) at time 0, and is missed from then on. Gives the mode at the end."""
-    policy.seen(0, 0, Pose(3, 1))
+    policy.seen(0, Sighting(0, Pose(3, 1)))
     for tick in range(1, round(10 * until) + 1):
         time = tick / 10
         policy.missed(time, time)
@@ -46,14 +46,11 @@ def test_it_looks_first_to_the_side_that_the_target_was_turning_to_and_then_stop
     assert looks == pytest.approx({2: 60, 4: 105, 6: 15, 8: 60}) and policy.mode(19) is Mode.STOP
 
 
-@pytest.mark.parametrize("rated_first", [False, True])
-def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal(rated_first):
+def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal():
     policy = Policy(search_time=5)
     sightings = [(Pose(3, 0.1 * tick), 0.0) for tick in range(11)] + [(Pose(2.6, 1), 0.7)] * 3
     for tick, (pose, hidden) in enumerate(sightings):
-        reports = [partial(policy.seen, tick / 10, tick / 10, pose), partial(policy.trail.rate, tick / 10, 0.9, hidden)]
-        for report in reports[:: -1 if rated_first else 1]:
-            report()
+        assert policy.seen(tick / 10, Sighting(tick / 10, pose, 0.9, hidden))
     policy.missed(3, 3)
     policy.predicted(3, Pose(2, 1))
     assert policy.mode(3) is Mode.SEARCH and policy.search_goal == pytest.approx(Pose.planar(3, 1, math.radians(105)))
@@ -61,8 +58,14 @@ def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal(rated_first):
 
 def test_a_sighting_is_believed_only_once_the_target_could_have_walked_there():
     for policy, believed in ((Policy(search_time=5), [False, False, True]), (Policy(), [True] * 3)):
-        policy.seen(0, 0, Pose(3, 1))
-        assert [policy.seen(time, time, Pose(1, 1)) for time in (0.1, 0.8, 1.2)] == believed
+        policy.seen(0, Sighting(0, Pose(3, 1)))
+        assert [policy.seen(time, Sighting(time, Pose(1, 1))) for time in (0.1, 0.8, 1.2)] == believed
+
+
+def test_a_sighting_is_not_driven_to_while_the_tracker_has_new_or_deep_doubts():
+    policy, confidences = Policy(search_time=5), {0: 0.999, 0.1: 0.99, 0.2: 0.96, 1.5: 0.85, 1.6: 0.93, 1.7: 0.91}
+    believed = [time for time, sure in confidences.items() if policy.seen(time, Sighting(time, Pose(3, 1), sure))]
+    assert believed == [0, 0.1, 1.6, 1.7]
 
 
 def test_the_robot_keeps_its_distance_from_a_target_that_was_standing():
@@ -78,7 +81,7 @@ def test_a_search_ends_when_no_newer_frame_is_reported(stamp):
 
 def test_reports_from_before_a_sighting_do_not_undo_it():
     hide(policy := Policy(search_time=50), 2)
-    policy.seen(2.1, 2.1, Pose(4, 2))
+    policy.seen(2.1, Sighting(2.1, Pose(4, 2)))
     policy.missed(2.1, 2.0)
     policy.predicted(2.0, Pose(3, -1))
     assert policy.mode(2.2) is Mode.FOLLOW
@@ -91,3 +94,9 @@ def test_reports_from_before_a_sighting_do_not_undo_it():
 def test_a_bad_time_is_refused(name, value):
     with pytest.raises(ValueError, match=f"{name} must be a number of seconds"):
         Policy(**{name: value})
+
+
+@pytest.mark.parametrize("value", [-0.1, 1.1, math.nan, "high"])
+def test_a_bad_confidence_is_refused(value):
+    with pytest.raises(ValueError, match="min_confidence must be a number from 0 to 1"):
+        Policy(min_confidence=value)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from rgbd_tracker_ros.core import Estimate, Frame, Pose, State
 from rgbd_tracker_ros.messages.builder import target_pose
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
+from rgbd_tracker_ros.ros.follower.trail import Sighting
 from rgbd_tracker_ros.simulation.robot import HEIGHTS, Goal, Robot
 from rgbd_tracker_ros.targets import PERSON, PRIMARY, Targets
 from rgbd_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
@@ -28,9 +29,10 @@ def follow(robot: Robot, policy: Policy, tracker: str = DEFAULT_TRACKER) -> Iter
             robot.start(None)
         if estimate.box is None:
             policy.missed(now, now)
-        elif estimate.position and policy.seen(now, now, pose := target_pose(frame, estimate.position)):
-            sighting = Goal(pose, now, follow=True)
-            policy.trail.rate(now, estimate.confidence, estimate.occluded_fraction)
+        elif estimate.position:
+            pose = target_pose(frame, estimate.position)
+            if policy.seen(now, Sighting(now, pose, estimate.confidence, estimate.occluded_fraction)):
+                sighting = Goal(pose, now, follow=True)
         if estimate.predicted:
             policy.predicted(now, Pose(*estimate.predicted.position))
 

@@ -27,6 +27,7 @@ from rclpy.signals import SignalHandlerOptions
 from rgbd_tracker_ros.camera.stamps import nanoseconds, seconds
 from rgbd_tracker_ros.core import State
 from rgbd_tracker_ros.ros.follower.policy import Mode, Policy
+from rgbd_tracker_ros.ros.follower.trail import Sighting
 from rgbd_tracker_ros.ros.interfaces import pose_of
 from rgbd_tracker_ros.ros.process import set_exit_deadline
 from rgbd_tracker_ros.targets import PRIMARY
@@ -46,6 +47,7 @@ class Follower(Node):
         self._policy = Policy(
             self._setting("timeout", 1.0, "Seconds without a pose, after which the robot stops or searches"),
             self._setting("search_time", 0.0, "Seconds for which an unseen target is searched for; 0 for no search"),
+            self._setting("min_confidence", 0.9, "With search_time, a sighting with less is not driven to"),
         )
         self._tree = self._setting("behavior_tree", "", "One with a GoalUpdater; empty for Nav2's follow_point.xml")
         self._tree = self._tree or str(get_package_share_path("nav2_bt_navigator") / "behavior_trees/follow_point.xml")
@@ -59,7 +61,9 @@ class Follower(Node):
         self._goal: Any = None  # the handle of the last one accepted, until it has ended
         self._mode = Mode.STOP  # of the last one sent
         self._sent = self._cancelled = -math.inf
-        self._pose: Any = None  # the last one
+        self._pose: Any = None  # the last one that was believed
+        self._offered: Any = None  # the last one, until its rating has come too
+        self._rating = math.nan, 1.0, 0.0  # the last stamp, confidence and occluded fraction
         self.quitting = False
 
     def spin(self) -> None:
@@ -97,26 +101,35 @@ class Follower(Node):
     def _on_pose(self, pose: PoseStamped) -> None:
         if self._pose and pose.header.stamp == self._pose.header.stamp:  # an old sighting, sent again
             return
-        if self._policy.seen(time.monotonic(), _stamp(pose), pose_of(pose)):
-            self._pose = pose
-            self._updates.publish(pose)
+        self._offered = pose
+        if not self._policy.search_time:
+            self._rating = _stamp(pose), 1.0, 0.0
+        self._consider()
+
+    def _consider(self) -> None:
+        """A pose and its rating may come in either order."""
+        pose, (stamp, confidence, hidden) = self._offered, self._rating
+        if pose and _stamp(pose) == stamp:
+            self._offered = None
+            if self._policy.seen(time.monotonic(), Sighting(stamp, pose_of(pose), confidence, hidden)):
+                self._pose = pose
+                self._updates.publish(pose)
 
     def _on_prediction(self, prediction: PoseWithCovarianceStamped) -> None:
         self._policy.predicted(_stamp(prediction), pose_of(prediction.pose))
 
     def _on_state(self, report: DiagnosticArray) -> None:
         """A target that is seen and has no pose, or that has been removed, is not searched for."""
-        if self._pose and self._pose.header.frame_id == report.header.frame_id:  # a frame that moves with the camera
-            self.get_logger().warning("No search without the tracker's fixed_frame, such as odom", once=True)
-            return
         for status in (status for status in report.status if status.name == PRIMARY):
-            if status.message in UNSEEN:
-                self._policy.missed(time.monotonic(), _stamp(report))
-            else:
+            if status.message not in UNSEEN:
+                self._rating, values = (_stamp(report), 1.0, 0.0), {entry.key: entry.value for entry in status.values}
                 with suppress(KeyError, ValueError):  # another node's report; the sighting then goes unrated
-                    values = {entry.key: entry.value for entry in status.values}
-                    confidence, hidden = float(values["confidence"]), float(values["occluded_fraction"])
-                    self._policy.trail.rate(_stamp(report), confidence, hidden)
+                    self._rating = _stamp(report), float(values["confidence"]), float(values["occluded_fraction"])
+                self._consider()
+            elif self._pose and self._pose.header.frame_id == report.header.frame_id:  # it moves with the camera
+                self.get_logger().warning("No search without the tracker's fixed_frame, such as odom", once=True)
+            else:
+                self._policy.missed(time.monotonic(), _stamp(report))
 
     def _on_answer(self, answer: Any) -> None:
         goal = answer.result()

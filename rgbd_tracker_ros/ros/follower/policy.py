@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from enum import Enum
 
 from rgbd_tracker_ros.core import Pose
-from rgbd_tracker_ros.ros.follower.trail import Trail, direction
+from rgbd_tracker_ros.ros.follower.trail import Sighting, Trail, direction
 
 # Degrees from the target's course, positive to the side that it was turning to, since the last stride lags the turn.
 LOOKS = 15, 60, -30, 15
 SLACK, WALKING = 0.3, 1.8  # metres and m/s; what is seen beyond that reach of the target is somebody else
+RISE, CALM, LEAST_DOUBT = 10, 1.0, 0.002  # doubt may be this many times the least of so many seconds, or of this
 DWELL = 2.0  # seconds for which each is held, since the tracker takes several frames to be sure of a target
 
 
@@ -33,13 +34,16 @@ class Policy:
 
     timeout: float = 1.0
     search_time: float = 0.0
+    min_confidence: float = 0.9
 
     def __post_init__(self) -> None:
         if type(self.timeout) not in (int, float) or not 0 < self.timeout < math.inf:
             raise ValueError(f"timeout must be a number of seconds above 0; got {self.timeout!r}")
         if type(self.search_time) not in (int, float) or not 0 <= self.search_time < math.inf:
             raise ValueError(f"search_time must be a number of seconds, or 0 for no search; got {self.search_time!r}")
-        self.trail = Trail()
+        if type(self.min_confidence) not in (int, float) or not 0 <= self.min_confidence <= 1:
+            raise ValueError(f"min_confidence must be a number from 0 to 1; got {self.min_confidence!r}")
+        self._trail = Trail()
         self._stamp, self._place = math.inf, (0.0, 0.0)  # of the last sighting
         self._seen_at = self._missed_at = -math.inf
         self._unseen = 0.0
@@ -50,17 +54,17 @@ class Policy:
     @property
     def search_goal(self) -> Pose:
         """The last sighting, turned for the next look."""
-        end, course = self.trail.end, self._course() or 0.0
+        end, course = self._trail.end, self._course() or 0.0
         side = math.copysign(1, math.sin(course - end.yaw))
         return Pose.planar(end.x, end.y, course + side * math.radians(LOOKS[self._looks]))
 
-    def seen(self, now: float, stamp: float, pose: Pose) -> bool:
-        """Gives whether to believe it. The pose's x axis points away from the camera."""
-        elapsed = stamp - self._stamp
-        if self.search_time and elapsed > 0 and math.dist(pose[:2], self._place) > SLACK + WALKING * elapsed:
+    def seen(self, now: float, sighting: Sighting) -> bool:
+        """Gives whether to believe it."""
+        stamp, pose = sighting[:2]
+        if self.search_time and not self._is_credible(sighting):
             self.missed(now, stamp)
             return False
-        self.trail.add(stamp, pose)
+        self._trail.add(sighting)
         self._stamp, self._place, self._seen_at = stamp, pose[:2], now
         self._unseen, self._prediction, self._looks, self._next_look = 0.0, None, 0, 0.0
         return True
@@ -85,8 +89,14 @@ class Policy:
             return Mode.SEARCH if self._unseen >= self.timeout and self._course() is not None else Mode.FOLLOW
         return Mode.FOLLOW if max(now - self._seen_at, self._unseen) < self.timeout else Mode.STOP
 
+    def _is_credible(self, sighting: Sighting) -> bool:
+        """A sudden rise of the tracker's doubt is the first sign that somebody has stepped in."""
+        elapsed, usual = sighting.stamp - self._stamp, max(self._trail.least_doubt(sighting.stamp - CALM), LEAST_DOUBT)
+        is_too_far = elapsed > 0 and math.dist(sighting.pose[:2], self._place) > SLACK + WALKING * elapsed
+        return not is_too_far and sighting.confidence >= max(self.min_confidence, 1 - RISE * usual)
+
     def _course(self) -> float | None:
         """Towards where the target should be by now. After a glimpse, only the tracker's prediction can say."""
-        if self.trail.course is None and self._prediction:
-            return direction(self.trail.end, self._prediction)
-        return self.trail.course
+        if self._trail.course is None and self._prediction:
+            return direction(self._trail.end, self._prediction)
+        return self._trail.course

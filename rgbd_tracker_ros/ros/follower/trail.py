@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from rgbd_tracker_ros.core import Pose
 
@@ -11,23 +12,34 @@ CLEAR = 0.85  # of the best clarity in that time
 DEPARTURE = 0.3  # metres; a target that has moved less is taken to stand still
 
 
+class Sighting(NamedTuple):
+    """The pose's x axis points away from the camera."""
+
+    stamp: float
+    pose: Pose
+    confidence: float = 1.0
+    occluded_fraction: float = 0.0
+
+    @property
+    def clarity(self) -> float:
+        return self.confidence * (1 - self.occluded_fraction)
+
+
 class Trail:
     """The latest sightings, in a fixed frame whose z is up, by their stamps in seconds.
 
     The last few before a target is hidden are of a sliver, or of the corner that hides it. They bend its position and
-    brake its velocity, so only the clear ones count. A pose and its rating may come in either order.
+    brake its velocity, so only the clear ones count.
     """
 
     def __init__(self) -> None:
-        self._poses: dict[float, Pose] = {}
-        self._clarity: dict[float, float] = {}
+        self._sightings: list[Sighting] = []
 
-    def add(self, stamp: float, pose: Pose) -> None:
-        self._poses = {then: old for then, old in self._poses.items() if 0 < stamp - then < MEMORY} | {stamp: pose}
+    def add(self, sighting: Sighting) -> None:
+        self._sightings = [*(old for old in self._sightings if 0 < sighting.stamp - old.stamp < MEMORY), sighting]
 
-    def rate(self, stamp: float, confidence: float, occluded_fraction: float) -> None:
-        kept = {then: old for then, old in self._clarity.items() if then in self._poses}
-        self._clarity = kept | {stamp: confidence * (1 - occluded_fraction)}
+    def least_doubt(self, since: float) -> float:
+        return min((1 - old.confidence for old in self._sightings if old.stamp > since), default=1.0)
 
     @property
     def end(self) -> Pose:
@@ -40,9 +52,8 @@ class Trail:
         return next((course for pose in reversed(earlier) if (course := direction(pose, end)) is not None), None)
 
     def _clear(self) -> list[Pose]:
-        clarity = {stamp: self._clarity.get(stamp, 0.0) for stamp in self._poses}
-        least = CLEAR * max(clarity.values())
-        return [pose for stamp, pose in self._poses.items() if not clarity[stamp] < least]
+        least = CLEAR * max(sighting.clarity for sighting in self._sightings)
+        return [sighting.pose for sighting in self._sightings if not sighting.clarity < least]
 
 
 def direction(start: Pose, end: Pose) -> float | None:
