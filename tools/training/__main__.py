@@ -40,7 +40,7 @@ STAGES: tuple[dict[Step, tuple[str, ...]], ...] = (
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.training", description=__doc__)
     parser.add_argument("data", type=Path, help="the benchmark's sequences, in the VOT layout with masks")
-    parser.add_argument("work", type=Path, help="a folder for about 10 GB of examples, and for each fold's weights")
+    parser.add_argument("work", type=Path, help="a folder for about 7 GB of examples, and for each fold's weights")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
