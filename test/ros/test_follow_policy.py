@@ -63,7 +63,7 @@ def test_a_sighting_is_believed_only_once_the_target_could_have_walked_there():
 
 
 def test_a_sighting_is_not_driven_to_while_the_tracker_has_new_or_deep_doubts():
-    policy, confidences = Policy(search_time=5), {0: 0.999, 0.1: 0.99, 0.2: 0.96, 1.5: 0.85, 1.6: 0.93, 1.7: 0.91}
+    policy, confidences = Policy(search_time=5), {0: 0.999, 0.1: 0.997, 0.2: 0.96, 1.5: 0.85, 1.6: 0.93, 1.7: 0.91}
     believed = [time for time, sure in confidences.items() if policy.seen(time, Sighting(time, Pose(3, 1), sure))]
     assert believed == [0, 0.1, 1.6, 1.7]
 

@@ -12,7 +12,7 @@ from rgbd_tracker_ros.ros.follower.trail import Sighting, Trail, direction
 # Degrees from the target's course, positive to the side that it was turning to, since the last stride lags the turn.
 LOOKS = 15, 60, -30, 15
 SLACK, WALKING = 0.3, 1.8  # metres and m/s; what is seen beyond that reach of the target is somebody else
-RISE, CALM, LEAST_DOUBT = 10, 1.0, 0.002  # doubt may be this many times the least of so many seconds, or of this
+RISE = 3  # times the usual doubt, over which a sighting is not believed
 DWELL = 2.0  # seconds for which each is held, since the tracker takes several frames to be sure of a target
 
 
@@ -91,7 +91,7 @@ class Policy:
 
     def _is_credible(self, sighting: Sighting) -> bool:
         """A sudden rise of the tracker's doubt is the first sign that somebody has stepped in."""
-        elapsed, usual = sighting.stamp - self._stamp, max(self._trail.least_doubt(sighting.stamp - CALM), LEAST_DOUBT)
+        elapsed, usual = sighting.stamp - self._stamp, self._trail.usual_doubt(sighting.stamp)
         is_too_far = elapsed > 0 and math.dist(sighting.pose[:2], self._place) > SLACK + WALKING * elapsed
         return not is_too_far and sighting.confidence >= max(self.min_confidence, 1 - RISE * usual)
 

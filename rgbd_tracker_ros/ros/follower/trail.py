@@ -9,6 +9,7 @@ from rgbd_tracker_ros.core import Pose
 
 MEMORY = 2.0  # seconds
 CLEAR = 0.85  # of the best clarity in that time
+LEAST_DOUBT, FADING = 3e-4, 0.3  # doubt is 1 less the confidence; seconds in which an old one grows e-fold
 DEPARTURE = 0.3  # metres; a target that has moved less is taken to stand still
 
 
@@ -38,8 +39,10 @@ class Trail:
     def add(self, sighting: Sighting) -> None:
         self._sightings = [*(old for old in self._sightings if 0 < sighting.stamp - old.stamp < MEMORY), sighting]
 
-    def least_doubt(self, since: float) -> float:
-        return min((1 - old.confidence for old in self._sightings if old.stamp > since), default=1.0)
+    def usual_doubt(self, stamp: float) -> float:
+        """The least of the last second, of which the older count for more."""
+        ages = ((stamp - old.stamp, max(1 - old.confidence, LEAST_DOUBT)) for old in self._sightings)
+        return min((doubt * math.exp(age / FADING) for age, doubt in ages if 0 < age < 1), default=1.0)
 
     @property
     def end(self) -> Pose:
