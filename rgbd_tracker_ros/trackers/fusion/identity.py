@@ -95,7 +95,8 @@ class Identity:
             self._begin_probation()
         self.target.observe(best, is_confirmed=self.target.frames > 0 or self.phase is Phase.SECURE)
         rivals = self._associate([one for one in sightings if are_apart(one.candidate, best.candidate)])
-        if self._config.rollback and (claim := self._better_claim(rivals)):
+        is_comparable = best.candidate.visibility.hidden < 0.3  # what is being hidden always looks the worse
+        if self._config.rollback and is_comparable and (claim := self._better_claim(rivals)):
             self.was_mistaken = True
             claim[0].exclusion, claim[0].prior = 0.0, 0.0
             return self._confirm(*claim, bar=0.0)
