@@ -75,10 +75,10 @@ class Identity:
         return max(known, default=0.0)
 
     def passers(self) -> Iterator[MotionModel]:
-        """Look-alikes that have just been seen beside the target, and are nearer than it."""
+        """Look-alikes that are surely not the target, and have just been seen nearer than it."""
         own = self.target.motion.state
         for track in self.others:
-            is_known = track.beside is self.target and track.looks > 0 and track.motion.unseen < FRESH
+            is_known = track.exclusion > 0.5 and track.looks > 0 and track.motion.unseen < FRESH
             if is_known and own.z - track.motion.state.z > APART * own.thickness:
                 yield track.motion
 
