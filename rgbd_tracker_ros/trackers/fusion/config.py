@@ -51,6 +51,7 @@ class IdentityConfig:
     grace: float = 0.8  # seconds unseen, after which a sighting is tentative
     doubtful: float = 1.5  # under which a sighting puts a secure target on probation
     continuity: float = 1.0  # for a candidate in the predicted place, while the target is being followed
+    crossing: float = 3.0  # against something else that passes before or behind it
     single_frame: float = 1.0  # the doubt of one frame alone, which more frames divide
     excluded: float = 1.5  # against a tentative track that was surely seen beside the target
     view_gain: float = 0.7  # independent looks that each e-fold of distinct views is worth

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_tracker_ros.trackers.fusion.appearance import Candidate
+from rgbd_tracker_ros.trackers.fusion.config import IdentityConfig
+from rgbd_tracker_ros.trackers.fusion.cues import CUES
 from rgbd_tracker_ros.vision.kernel import Grid, Row, f32, kernel
 from rgbd_tracker_ros.vision.segmentation.network import Weights, read_weights
 
 WEIGHTS_FILE = Path(__file__).with_name("scorer.npz")
+_AT_STAKE = np.array([CUES.index(name) for name in ("seen", "distractor", "is_followed", "crossing")])
 
 
 class Sighting(NamedTuple):
@@ -31,6 +34,12 @@ class CandidateScorer:
 
     def score(self, candidate: Candidate, cues: Row) -> Sighting:
         return Sighting(candidate, _perceptron(self._tracking, cues), _perceptron(self._identity, cues))
+
+
+def stakes(cues: Row, config: IdentityConfig) -> float:
+    """Log odds for what the fit, which judges each frame alone, cannot know: a lost track or a switch costs many."""
+    seen, distractor, is_followed, crossing = cues[_AT_STAKE].tolist()
+    return config.continuity * is_followed * min(2 * seen, 1) * max(1 - 2 * distractor, 0) - config.crossing * crossing
 
 
 @kernel

@@ -19,7 +19,7 @@ from rgbd_tracker_ros.trackers.fusion.identity import Identity, Phase, are_apart
 from rgbd_tracker_ros.trackers.fusion.motion import MotionModel
 from rgbd_tracker_ros.trackers.fusion.parameters import FusionParameters
 from rgbd_tracker_ros.trackers.fusion.rivals import Rivals
-from rgbd_tracker_ros.trackers.fusion.scorer import CandidateScorer, Sighting
+from rgbd_tracker_ros.trackers.fusion.scorer import CandidateScorer, Sighting, stakes
 from rgbd_tracker_ros.trackers.fusion.search import Search
 from rgbd_tracker_ros.vision.grids import weighted_mean
 from rgbd_tracker_ros.vision.kernel import f32
@@ -159,10 +159,9 @@ class Fusion:
             place is motion and self._identity.phase is not Phase.SEARCHING,
         )
         extent = Extent.of(candidate, self._appearance.shape.size, motion.camera)
-        sighting = self._scorer.score(candidate, cues_of(candidate, self._record, extent, motion, now))
-        share = min(2 * candidate.visibility.seen, 1) * max(1 - 2 * candidate.resemblance.distractor, 0)
-        continuity = self._config.identity.continuity * now.is_followed * share
-        return sighting._replace(log_odds=sighting.log_odds + continuity)
+        cues = cues_of(candidate, self._record, extent, motion, now)
+        sighting = self._scorer.score(candidate, cues)
+        return sighting._replace(log_odds=sighting.log_odds + stakes(cues, self._config.identity))
 
     def _miss(self, frame: Frame, period: float) -> Estimate:
         """Say why the target is not seen, from what is in its place."""
