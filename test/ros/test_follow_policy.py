@@ -50,7 +50,7 @@ def test_the_slivers_seen_at_a_corner_do_not_bend_the_goal():
     policy = Policy(search_time=5)
     sightings = [(Pose(3, 0.1 * tick), 0.0) for tick in range(11)] + [(Pose(2.6, 1), 0.7)] * 3
     for tick, (pose, hidden) in enumerate(sightings):
-        assert policy.seen(tick / 10, Sighting(tick / 10, pose, 0.9, hidden))
+        assert policy.seen(tick / 10, Sighting(tick / 10, pose, 0.99, hidden))
     policy.missed(3, 3)
     policy.predicted(3, Pose(2, 1))
     assert policy.mode(3) is Mode.SEARCH and policy.search_goal == pytest.approx(Pose.planar(3, 1, math.radians(105)))
@@ -63,7 +63,7 @@ def test_a_sighting_is_believed_only_once_the_target_could_have_walked_there():
 
 
 def test_a_sighting_is_not_driven_to_while_the_tracker_has_new_or_deep_doubts():
-    policy, confidences = Policy(search_time=5), {0: 0.999, 0.1: 0.997, 0.2: 0.96, 1.5: 0.85, 1.6: 0.93, 1.7: 0.91}
+    policy, confidences = Policy(search_time=5), {0: 0.999, 0.1: 0.997, 0.2: 0.96, 1.5: 0.93, 1.6: 0.97, 1.7: 0.96}
     believed = [time for time, sure in confidences.items() if policy.seen(time, Sighting(time, Pose(3, 1), sure))]
     assert believed == [0, 0.1, 1.6, 1.7]
 

@@ -47,7 +47,7 @@ class Follower(Node):
         self._policy = Policy(
             self._setting("timeout", 1.0, "Seconds without a pose, after which the robot stops or searches"),
             self._setting("search_time", 0.0, "Seconds for which an unseen target is searched for; 0 for no search"),
-            self._setting("min_confidence", 0.9, "With search_time, a sighting with less is not driven to"),
+            self._setting("min_confidence", 0.95, "With search_time, a sighting with less is not driven to"),
         )
         self._tree = self._setting("behavior_tree", "", "One with a GoalUpdater; empty for Nav2's follow_point.xml")
         self._tree = self._tree or str(get_package_share_path("nav2_bt_navigator") / "behavior_trees/follow_point.xml")

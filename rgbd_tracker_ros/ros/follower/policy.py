@@ -34,7 +34,7 @@ class Policy:
 
     timeout: float = 1.0
     search_time: float = 0.0
-    min_confidence: float = 0.9
+    min_confidence: float = 0.95
 
     def __post_init__(self) -> None:
         if type(self.timeout) not in (int, float) or not 0 < self.timeout < math.inf:
